@@ -1,0 +1,1 @@
+"""Request paths: remember, recall, feedback, history and erase."""

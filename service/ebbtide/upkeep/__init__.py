@@ -1,0 +1,1 @@
+"""The self-assessment loop and its jobs."""
