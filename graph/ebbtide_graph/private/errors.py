@@ -1,0 +1,2 @@
+class PrivateNeo4jError(Exception):
+    """The private Neo4j cannot start. The message names the cause, for a person to read."""
