@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+CREATE (m:Memory:$(row.labels))
+SET m = row.properties

@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+CREATE (receipt:Receipt)
+SET receipt = row

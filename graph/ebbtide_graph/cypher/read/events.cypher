@@ -1,0 +1,6 @@
+UNWIND $ids AS id
+MATCH (m:Memory {id: id}) USING INDEX m:Memory(id)
+WHERE m.namespace = $namespace
+MATCH (m)<-[:CHANGED]-(event)
+ORDER BY event.sequence
+RETURN event {.*, at: toString(event.at)} AS event

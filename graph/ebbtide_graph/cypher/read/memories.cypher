@@ -1,0 +1,17 @@
+UNWIND $ids AS id
+MATCH (m:Memory {id: id}) USING INDEX m:Memory(id)
+WHERE m.namespace = $namespace
+RETURN m {
+    .*,
+    valid_from: toString(m.valid_from),
+    valid_to: toString(m.valid_to),
+    expires_at: toString(m.expires_at),
+    last_observed_at: toString(m.last_observed_at),
+    reviewed_at: toString(m.reviewed_at),
+    last_used_at: toString(m.last_used_at),
+    due_at: toString(m.due_at),
+    leaves_at: toString(m.leaves_at)
+  } AS memory,
+  head([(m)-[:RETIRED_BY]->(successor) | successor.id]) AS retired_by,
+  [(m)-[:CONTRADICTS]-(rival) | rival.id] AS disputed_by,
+  head([(m)<-[:ABSTRACTS]-(parent) WHERE parent.state <> 'retired' | parent.id]) AS abstraction_id

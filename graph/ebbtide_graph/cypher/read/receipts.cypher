@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH (receipt:Receipt {namespace: $namespace, request_id: id})
+RETURN properties(receipt) AS receipt

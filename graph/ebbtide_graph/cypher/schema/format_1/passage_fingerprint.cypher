@@ -1,0 +1,1 @@
+CREATE INDEX passage_fingerprint IF NOT EXISTS FOR (n:Passage) ON (n.fingerprint)

@@ -1,0 +1,100 @@
+"""The connection to Neo4j: runs named statements, and fails fast when the server is away."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
+
+from neo4j import (
+    READ_ACCESS,
+    WRITE_ACCESS,
+    AsyncGraphDatabase,
+    AsyncResult,
+    AsyncSession,
+    AsyncTransaction,
+    NotificationMinimumSeverity,
+)
+from neo4j.exceptions import AuthError, DriverError, TransientError
+
+from ebbtide_graph.errors import StoreError, StoreUnavailableError
+from ebbtide_graph.statements import statement
+
+Row = dict[str, Any]
+
+
+class Transaction:
+    def __init__(self, transaction: AsyncTransaction) -> None:
+        self._transaction = transaction
+
+    async def run(self, name: str, /, **parameters: Any) -> list[Row]:
+        return await _rows(await self._transaction.run(statement(name), parameters))
+
+
+class Database:
+    """Nothing is retried here: after a lost commit only a receipt can tell if it was applied."""
+
+    def __init__(self, uri: str, username: str, password: str, database: str) -> None:
+        self.driver = AsyncGraphDatabase.driver(
+            uri,
+            auth=(username, password),
+            telemetry_disabled=True,
+            connection_timeout=3,
+            connection_acquisition_timeout=10,
+            notifications_min_severity=NotificationMinimumSeverity.OFF,
+        )
+        self.name = database
+        # On a cluster, a read must wait for this service's earlier writes.
+        routed = uri.startswith("neo4j")
+        self._bookmarks = AsyncGraphDatabase.bookmark_manager() if routed else None
+
+    async def read(self, name: str, /, **parameters: Any) -> list[Row]:
+        return await self._run_alone(READ_ACCESS, name, parameters)
+
+    async def write(self, name: str, /, **parameters: Any) -> list[Row]:
+        return await self._run_alone(WRITE_ACCESS, name, parameters)
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Transaction]:
+        with _unavailable_when_away():
+            async with (
+                self._session(WRITE_ACCESS) as session,
+                await session.begin_transaction() as transaction,
+            ):
+                yield Transaction(transaction)
+
+    async def server_agent(self) -> str:
+        """Such as "Neo4j/2026.08.1". It needs no Cypher, so the oldest server can answer."""
+        with _unavailable_when_away():
+            try:
+                return (await self.driver.get_server_info()).agent
+            except AuthError as error:
+                raise StoreError("Neo4j refused NEO4J_USERNAME and NEO4J_PASSWORD.") from error
+
+    async def close(self) -> None:
+        await self.driver.close()
+
+    async def _run_alone(self, access: str, name: str, parameters: Row) -> list[Row]:
+        with _unavailable_when_away():
+            async with self._session(access) as session:
+                return await _rows(await session.run(statement(name), parameters))
+
+    def _session(self, access: str) -> AsyncSession:
+        return self.driver.session(
+            database=self.name,
+            default_access_mode=access,
+            bookmark_manager=self._bookmarks,
+            fetch_size=-1,
+            disable_auto_commit_retries=True,
+        )
+
+
+async def _rows(result: AsyncResult) -> list[Row]:
+    keys = result.keys()
+    return [dict(zip(keys, record, strict=True)) async for record in result]
+
+
+@contextmanager
+def _unavailable_when_away() -> Iterator[None]:
+    try:
+        yield
+    except (DriverError, TransientError) as error:
+        raise StoreUnavailableError(f"Neo4j is not answering: {error}") from error

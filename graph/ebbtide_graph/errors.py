@@ -1,0 +1,18 @@
+class StoreError(Exception):
+    """The store cannot do what was asked. The message names the cause."""
+
+
+class StoreUnavailableError(StoreError):
+    """Neo4j is away or too busy. A write that met this may or may not have been applied."""
+
+
+class IncompatibleStoreError(StoreError):
+    """The server, the graph's format or its embedder does not suit this service."""
+
+
+class RevisionMovedError(StoreError):
+    """Another writer committed to the namespace after the draft was begun."""
+
+
+class LeaseLostError(StoreError):
+    """Another worker has taken over the namespace's upkeep."""

@@ -1,0 +1,75 @@
+"""Brings a graph to this release's format, or refuses it untouched."""
+
+import re
+import secrets
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from ebbtide_graph.database import Database
+from ebbtide_graph.errors import IncompatibleStoreError
+from ebbtide_graph.rows import from_row
+from ebbtide_graph.statements import STATEMENTS
+
+OLDEST_NEO4J = (2026, 6)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoreInfo:
+    format_version: int
+    embedder: str
+    dimensions: int
+    # Keys the hashes in receipts, which outlive the text that they were made from.
+    secret: str
+
+
+# Takes the graph from one format to the next. It may be cut short, so it must be repeatable.
+Migration = Callable[[Database], Awaitable[None]]
+
+
+async def _create_schema(database: Database) -> None:
+    for path in sorted((STATEMENTS / "schema" / "format_1").glob("*.cypher")):
+        await database.write(f"schema/format_1/{path.stem}")
+
+
+MIGRATIONS: Sequence[Migration] = (_create_schema,)
+FORMAT_VERSION = len(MIGRATIONS)
+
+
+async def migrate(database: Database, migrations: Sequence[Migration] = MIGRATIONS) -> None:
+    await _require_recent_server(database)
+    rows = await database.read("schema/format_version")
+    version: int = rows[0]["format_version"] if rows else 0
+    if version > len(migrations):
+        raise IncompatibleStoreError(
+            f"This store has format {version}, and this release reads up to {len(migrations)}. "
+            "Upgrade Ebbtide. Nothing was changed."
+        )
+    for reached, migration in enumerate(migrations[version:], start=version + 1):
+        await migration(database)
+        await database.write(
+            "schema/set_format_version", format_version=reached, secret=secrets.token_hex(32)
+        )
+
+
+async def adopt_embedder(database: Database, embedder: str, dimensions: int) -> StoreInfo:
+    """Binds a new store to its embedder. Vectors of two models cannot be compared."""
+    [row] = await database.write("schema/adopt_embedder", embedder=embedder, dimensions=dimensions)
+    info = from_row(StoreInfo, row["store"])
+    if (info.embedder, info.dimensions) != (embedder, dimensions):
+        raise IncompatibleStoreError(
+            f"This store was embedded with {info.embedder} ({info.dimensions} dimensions), not "
+            f"{embedder} ({dimensions}). Set EBBTIDE_EMBEDDER back, or run `ebbtide reembed`."
+        )
+    await database.write("schema/create_vector_index", dimensions=dimensions)
+    await database.read("schema/await_indexes")
+    return info
+
+
+async def _require_recent_server(database: Database) -> None:
+    agent = await database.server_agent()
+    version = tuple(int(part) for part in re.findall(r"\d+", agent)[:2])
+    if version < OLDEST_NEO4J:
+        raise IncompatibleStoreError(
+            f"Ebbtide needs Neo4j {OLDEST_NEO4J[0]}.{OLDEST_NEO4J[1]:02} or later, for filters "
+            f"inside the vector index. This server is {agent}."
+        )

@@ -1,0 +1,268 @@
+"""What the graph holds, as immutable values. Every time is an aware datetime in UTC."""
+
+import secrets
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]
+
+# The index filter has no OR, so an open period needs an end to compare with.
+END_OF_TIME = datetime(9999, 12, 31, tzinfo=UTC)
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{secrets.token_hex(10)}"
+
+
+class State(StrEnum):
+    ACTIVE = "active"
+    SUPPRESSED = "suppressed"
+    COMPRESSED = "compressed"
+    RETIRED = "retired"
+    ARCHIVED = "archived"
+
+
+class Kind(StrEnum):
+    JUDGED = "judged"
+    UNJUDGED = "unjudged"
+    ABSTRACTION = "abstraction"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Memory:
+    id: str
+    namespace: str
+    # Order of arrival within the namespace.
+    sequence: int
+    kind: Kind
+    text: str
+    # The observation that `text` comes from, so that events need not hold text.
+    wording_id: str
+    # Set when upkeep picks a better wording. The judge reads this one, so merges cannot drift.
+    first_wording: str | None = None
+    subject: str = ""
+    key: str | None = None
+    state: State = State.ACTIVE
+
+    # Copied from the latest observation.
+    source: str = ""
+    thread: str = ""
+    metadata_json: str = "{}"
+
+    valid_from: datetime
+    valid_to: datetime | None = None
+    expires_at: datetime | None = None
+    last_observed_at: datetime
+    observation_count: int = 1
+
+    importance: float = 0.5
+    priority: float = 0.5
+    strategic: float = 0.5
+    # As given by the caller. Disputes add to it when the cascade reads it.
+    contradiction: float = 0.0
+    pinned: bool = False
+    trust: float = 0.5
+    # The values that trust had before each of its latest changes, oldest first.
+    trust_history: tuple[float, ...] = ()
+    helpful_count: int = 0
+    unhelpful_count: int = 0
+    # Set by forget, and cleared when the memory is observed again, helps or is restored.
+    forgotten: bool = False
+
+    stability: float
+    difficulty: float
+    reviewed_at: datetime
+    use_count: int = 0
+    last_used_at: datetime | None = None
+    # Times of use, in seconds since the epoch, that no dream has turned into reviews yet.
+    unscored_uses: tuple[float, ...] = ()
+
+    # It has evidence that no dream has placed yet.
+    provisional: bool = True
+    # Someone restored it, so upkeep leaves it in recall until new evidence comes.
+    spared: bool = False
+    # An abstraction that has lost a source. Recall leaves it out until it is rebuilt.
+    stale: bool = False
+    # It retired or disputed something, so the sweep looks for more beliefs that it replaces.
+    unswept: bool = False
+    # When the cascade must next look at it.
+    due_at: datetime | None = None
+    leaves_at: datetime | None = None
+
+    @property
+    def is_abstraction(self) -> bool:
+        return self.kind is Kind.ABSTRACTION
+
+    @property
+    def judged_text(self) -> str:
+        return self.first_wording or self.text
+
+    @property
+    def ends_at(self) -> datetime:
+        return min(self.valid_to or END_OF_TIME, self.expires_at or END_OF_TIME)
+
+    def held_at(self, moment: datetime) -> bool:
+        return self.valid_from <= moment < self.ends_at
+
+    def state_at(self, now: datetime) -> State:
+        """The state that a reader sees, whether or not upkeep has noticed an expiry."""
+        return State.RETIRED if self.expires_at and self.expires_at <= now else self.state
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MemoryView:
+    """A memory with the pointers that a reader is shown."""
+
+    memory: Memory
+    retired_by: str | None = None
+    disputed_by: tuple[str, ...] = ()
+    abstraction_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Observation:
+    id: str
+    namespace: str
+    sequence: int
+    memory_id: str
+    text: str
+    # Equal for exact repeats, and shared with the passages of this wording.
+    fingerprint: str
+    source: str = ""
+    thread: str = ""
+    metadata_json: str = "{}"
+    observed_at: datetime
+    recorded_at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Passage:
+    """One window of one wording. The scalars that searches filter on come from its memory."""
+
+    memory_id: str
+    fingerprint: str
+    position: int
+    text: str
+    embedding: Vector
+
+
+class EdgeType(StrEnum):
+    ASSOCIATED = "ASSOCIATED"
+    # From an abstraction to a source.
+    ABSTRACTS = "ABSTRACTS"
+    # From the old belief to its evidence.
+    RETIRED_BY = "RETIRED_BY"
+    # From the older side of a dispute to the newer.
+    CONTRADICTS = "CONTRADICTS"
+    # Someone undid a merge or retirement of these two.
+    KEPT_APART = "KEPT_APART"
+
+
+class Association(StrEnum):
+    SIMILAR = "similar"
+    # From the earlier turn to the later.
+    THREAD = "thread"
+    USED_TOGETHER = "used_together"
+    LINK = "link"
+
+
+EdgeKey = tuple[EdgeType, str, str, str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edge:
+    type: EdgeType
+    start: str
+    end: str
+    # An Association, or what decided a retirement.
+    kind: str = ""
+    at: datetime
+    # As it was at `at`.
+    strength: float | None = None
+    # When disuse will have made an association weak enough to prune.
+    prune_at: datetime | None = None
+    confidence: float | None = None
+    reason: str | None = None
+    # For a dispute: how often evidence or feedback has backed the newer side.
+    backing: int | None = None
+    # For a dispute: only some of the older side's facts are in question.
+    partial: bool | None = None
+
+    @property
+    def key(self) -> EdgeKey:
+        return (self.type, self.start, self.end, self.kind)
+
+    def other_end(self, memory_id: str) -> str:
+        return self.end if self.start == memory_id else self.start
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Undo:
+    """What an event changed. `before` is None if it made the memory. Holds no memory's text."""
+
+    before: dict[str, Any] | None
+    after: dict[str, Any]
+    added: tuple[Edge, ...] = ()
+    removed: tuple[Edge, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event:
+    id: str
+    namespace: str
+    sequence: int
+    memory_id: str
+    action: str
+    reason: str
+    at: datetime
+    run_id: str | None = None
+    evidence_id: str | None = None
+    confidence: float | None = None
+    undo_json: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Receipt:
+    """Proof that a request was applied. It holds ids only, so it can outlive an erased memory."""
+
+    namespace: str
+    request_id: str
+    payload_hash: str
+    result_json: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Policy:
+    """A namespace's thresholds on retention and on the strength of associations."""
+
+    prune_threshold: float = 0.22
+    suppress_threshold: float = 0.28
+    compress_threshold: float = 0.45
+    compress_after_days: float = 30
+    retire_threshold: float = 0.45
+    retire_contradiction: float = 0.8
+    edge_threshold: float = 0.15
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Namespace:
+    name: str
+    # Moves with every commit. A draft made at another revision is refused.
+    revision: int = 0
+    # The last sequence number given out.
+    sequence: int = 0
+    policy: Policy = field(default_factory=Policy)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Condition:
+    """Passes if any of an observation's `properties` compares as `operator` says."""
+
+    properties: tuple[str, ...]
+    operator: str
+    value: object

@@ -1,0 +1,117 @@
+"""Turns records into Cypher parameters, and rows into records."""
+
+import json
+from dataclasses import fields
+from datetime import UTC, datetime
+from enum import Enum
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from ebbtide_graph.database import Row
+from ebbtide_graph.keywords import scope_token
+from ebbtide_graph.records import Memory, Observation, Passage
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Record = TypeVar("Record")
+
+CAPTION_LENGTH = 60
+METADATA_PREFIX = "meta_"
+
+
+@cache
+def _adapter(record_type: type) -> TypeAdapter[Any]:
+    return TypeAdapter(record_type)
+
+
+@cache
+def _field_names(record_type: type) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(record_type))
+
+
+def from_row(record_type: type[Record], row: Row) -> Record:
+    """Statements return times as ISO strings, which cost far less to decode than native ones."""
+    record: Record = _adapter(record_type).validate_python(row)
+    return record
+
+
+def from_json(record_type: type[Record], text: str) -> Record:
+    record: Record = _adapter(record_type).validate_json(text)
+    return record
+
+
+def to_json(record: object) -> str:
+    return _adapter(type(record)).dump_json(record).decode()
+
+
+def to_row(record: "DataclassInstance") -> Row:
+    return {name: _storable(getattr(record, name)) for name in _field_names(type(record))}
+
+
+def changed_values(before: Memory, after: Memory) -> Row:
+    return {
+        name: _storable(value)
+        for name in _field_names(Memory)
+        if (value := getattr(after, name)) != getattr(before, name)
+    }
+
+
+def caption(text: str) -> str:
+    line = " ".join(text[: 4 * CAPTION_LENGTH].split())
+    return line if len(line) <= CAPTION_LENGTH else line[: CAPTION_LENGTH - 1] + "…"
+
+
+def labels(memory: Memory) -> list[str]:
+    """Neo4j Browser colours by label, so the state is one too."""
+    return [memory.state.title(), *(["Abstraction"] if memory.is_abstraction else [])]
+
+
+def search_filters(memory: Memory) -> Row:
+    """What a memory's passages repeat of it, so that searches can filter inside the index."""
+    return {
+        "state": memory.state.value,
+        "kind": memory.kind.value,
+        "valid_from": _storable(memory.valid_from),
+        "valid_to": _storable(memory.ends_at),
+    }
+
+
+def passage_row(passage: Passage, memory: Memory) -> Row:
+    tokens = scope_token(memory.namespace), scope_token(memory.namespace, memory.subject)
+    return {
+        "embedding": passage.embedding.tolist(),
+        "properties": {
+            "memory_id": memory.id,
+            "namespace": memory.namespace,
+            "subject": memory.subject,
+            "scope": " ".join(tokens),
+            "fingerprint": passage.fingerprint,
+            "position": passage.position,
+            "text": passage.text,
+            **search_filters(memory),
+        },
+    }
+
+
+def observation_row(observation: Observation) -> Row:
+    filterable = {
+        METADATA_PREFIX + key: value
+        for key, value in json.loads(observation.metadata_json).items()
+        if _fits_a_property(value)
+    }
+    return to_row(observation) | filterable | {"name": caption(observation.text)}
+
+
+def _fits_a_property(value: object) -> bool:
+    types = {type(item) for item in (value if isinstance(value, list) else [value])}
+    return types in ({str}, {bool}) or types <= {int, float}
+
+
+def _storable(value: object) -> object:
+    if isinstance(value, datetime):
+        # The driver crashes on some other kinds of zone.
+        return value.astimezone(UTC)
+    return value.value if isinstance(value, Enum) else value

@@ -1,0 +1,91 @@
+"""Reads that every part of the service shares. Each is confined to one namespace."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from ebbtide_graph.database import Database
+from ebbtide_graph.records import (
+    Condition,
+    Edge,
+    EdgeType,
+    Event,
+    MemoryView,
+    Namespace,
+    Observation,
+    Policy,
+    Receipt,
+)
+from ebbtide_graph.rows import from_json, from_row, to_row
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    async def namespace(self, name: str) -> Namespace:
+        """A namespace that was never written to reads as an empty one."""
+        for row in await self.database.read("read/namespace", namespace=name):
+            policy = from_json(Policy, row["policy_json"] or "{}")
+            return from_row(Namespace, row | {"name": name, "policy": policy})
+        return Namespace(name=name)
+
+    async def views(self, namespace: str, ids: Iterable[str]) -> dict[str, MemoryView]:
+        """In the order of `ids`, without those that the namespace does not hold."""
+        wanted = list(dict.fromkeys(ids))
+        if not wanted:
+            return {}
+        rows = await self.database.read("read/memories", namespace=namespace, ids=wanted)
+        found = {row["memory"]["id"]: from_row(MemoryView, row) for row in rows}
+        return {memory_id: found[memory_id] for memory_id in wanted if memory_id in found}
+
+    async def matching_views(
+        self, namespace: str, ids: Sequence[str], conditions: Sequence[Condition]
+    ) -> dict[str, MemoryView]:
+        """Those that match, each showing the source, thread and metadata that made it match."""
+        if not conditions:
+            return await self.views(namespace, ids)
+        rows = await self.database.read(
+            "read/matching",
+            namespace=namespace,
+            ids=ids,
+            conditions=[to_row(condition) for condition in conditions],
+        )
+        shown = {row["id"]: row["shown"] for row in rows}
+        views = await self.views(namespace, (each for each in ids if each in shown))
+        return {
+            each: replace(view, memory=replace(view.memory, **shown[each]))
+            for each, view in views.items()
+        }
+
+    async def edges(
+        self, namespace: str, ids: Collection[str], types: Collection[EdgeType]
+    ) -> list[Edge]:
+        """Edges in either direction."""
+        rows = await self.database.read(
+            "read/edges", namespace=namespace, ids=list(ids), types=[each.value for each in types]
+        )
+        return [from_row(Edge, row["edge"]) for row in rows]
+
+    async def observations(self, namespace: str, memory_ids: Collection[str]) -> list[Observation]:
+        """Oldest first."""
+        rows = await self.database.read(
+            "read/observations", namespace=namespace, ids=list(memory_ids)
+        )
+        return [from_row(Observation, row["observation"]) for row in rows]
+
+    async def observations_by_id(
+        self, namespace: str, ids: Sequence[str]
+    ) -> dict[str, Observation]:
+        rows = await self.database.read("read/observations_by_id", namespace=namespace, ids=ids)
+        return {row["observation"]["id"]: from_row(Observation, row["observation"]) for row in rows}
+
+    async def events(self, namespace: str, memory_ids: Collection[str]) -> list[Event]:
+        """Oldest first."""
+        rows = await self.database.read("read/events", namespace=namespace, ids=list(memory_ids))
+        return [from_row(Event, row["event"]) for row in rows]
+
+    async def receipts(self, namespace: str, request_ids: Sequence[str]) -> dict[str, Receipt]:
+        if not request_ids:
+            return {}
+        rows = await self.database.read("read/receipts", namespace=namespace, ids=request_ids)
+        return {row["receipt"]["request_id"]: from_row(Receipt, row["receipt"]) for row in rows}

@@ -1,0 +1,33 @@
+"""What recall is asked, and what it answers."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from ebbtide_graph.records import Condition, MemoryView, State
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Question:
+    namespace: str
+    query: str
+    limit: int = 10
+    as_of: datetime | None = None
+    subject: str | None = None
+    where: tuple[Condition, ...] = ()
+    states: tuple[State, ...] = ()
+    max_tokens: int | None = None
+    rerank: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hit:
+    view: MemoryView
+    score: float
+    summary: str
+    parts: dict[str, float]
+    # It has little to do with the question.
+    weak: bool
+    # It answers well enough, and stands high enough, for this recall to count as a use.
+    matched: bool
+    # The memory whose association brought it in, if it would not have been a hit alone.
+    reached_from: str | None = None

@@ -1,0 +1,36 @@
+"""The service's settings. Each is read from the environment variable EBBTIDE_<NAME>."""
+
+from pathlib import Path
+
+from platformdirs import user_cache_path
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from ebbtide.home import default_home
+
+
+class Neo4jSettings(BaseSettings):
+    """A Neo4j of the user's own, from NEO4J_<NAME>. Without a URI the service runs a private one."""
+
+    model_config = SettingsConfigDict(env_prefix="NEO4J_", env_ignore_empty=True)
+
+    uri: str | None = None
+    username: str = "neo4j"
+    password: SecretStr = SecretStr("")
+    database: str = "neo4j"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="EBBTIDE_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=default_home)
+    cache: Path = user_cache_path("ebbtide")
+    # Unset means the default port, or any free one if another service has that.
+    address: str | None = None
+    api_key: SecretStr | None = None
+    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    maven_mirror: str | None = None
+    # Whether this process runs the self-assessment loop.
+    upkeep: bool = True
+    neo4j: Neo4jSettings = Field(default_factory=Neo4jSettings)

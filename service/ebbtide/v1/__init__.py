@@ -1,0 +1,1 @@
+"""Stubs generated from proto/ebbtide/v1 by scripts/generate_stubs."""
