@@ -1,0 +1,87 @@
+"""Install the checkout into .venv unless it is up to date. Needs only the standard library."""
+
+import fcntl
+import hashlib
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / "bin" / "python"
+UV = VENV / "bin" / "uv"
+INSTALLED = VENV / "ebbtide-installed"  # A fingerprint, then the extras installed under it.
+UNFINISHED = VENV / "ebbtide-unfinished"
+
+
+def fingerprint() -> str:
+    """Changes with the dependencies, and when the checkout moves or its Python is replaced."""
+    place = f"{ROOT} {sys.version_info[:2]}".encode()
+    return hashlib.sha256(place + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+
+
+def is_current(extras: list[str]) -> bool:
+    try:
+        return PYTHON.exists() and {fingerprint(), *extras} <= set(INSTALLED.read_text().split())
+    except FileNotFoundError:
+        return False
+
+
+def run(*command: str | Path) -> None:
+    subprocess.run(command, check=True, cwd=ROOT)
+
+
+def fetch_uv() -> None:
+    """Put uv in .venv in one step, so that an interruption cannot leave half of it there."""
+    with tempfile.TemporaryDirectory(dir=VENV) as scratch:
+        fetched = Path(scratch) / "bin" / "uv"
+        if own_uv := shutil.which("uv"):
+            fetched.parent.mkdir()
+            fetched.symlink_to(Path(own_uv).absolute())
+        else:
+            run(sys.executable, "-m", "venv", scratch)
+            run(fetched.with_name("python"), "-m", "pip", "install", "--quiet", "uv")
+        fetched.replace(UV)
+
+
+def install(extras: list[str]) -> None:
+    print(f"Installing Ebbtide and its dependencies into {VENV}")
+    before = INSTALLED.read_text().split() if INSTALLED.exists() else []
+    extras = sorted({*extras, *before[1:]})
+    wanted = fingerprint()
+    if not PYTHON.exists():
+        for dangling in PYTHON.parent.glob("python*"):
+            dangling.unlink()
+        venv.create(VENV, symlinks=True)
+    if not UV.exists():
+        fetch_uv()
+    # An interrupted install can leave a package that looks complete and is not.
+    repair = ["--reinstall"] if UNFINISHED.exists() else []
+    INSTALLED.unlink(missing_ok=True)
+    UNFINISHED.touch()
+    project = f".[{','.join(extras)}]" if extras else "."
+    run(UV, "pip", "install", "--python", PYTHON, *repair, "--editable", project)
+    UNFINISHED.write_text(" ".join([wanted, *extras]))
+    UNFINISHED.replace(INSTALLED)
+
+
+def main(extras: list[str]) -> None:
+    if is_current(extras):
+        return
+    VENV.mkdir(exist_ok=True)
+    with (VENV / "ebbtide-setup.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not is_current(extras):
+            install(extras)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except subprocess.CalledProcessError:
+        sys.exit("Set-up failed for the reason above. Run the same command again to carry on.")
+    except KeyboardInterrupt:
+        sys.exit("Set-up was interrupted. Run the same command again to carry on.")
