@@ -1,0 +1,133 @@
+"""Turns text into vectors: the default model on ONNX Runtime, any other in sentence-transformers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from ebbtide.models.bert import OnnxBert
+from ebbtide.models.loading import load_model
+from ebbtide.models.windows import windows
+from ebbtide.models.worker import ModelWorker
+from ebbtide_graph.records import Vector
+
+DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+# The same weights as int8 ONNX, pinned so that stored vectors stay comparable with new ones.
+_ONNX_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+_ONNX_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+
+# A longer passage drowns its single sentences, even where the model could read it.
+PASSAGE_TOKENS = 128
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Encoder:
+    """A loaded model. `encode` adds no prompt of its own."""
+
+    encode: Callable[[list[str]], Sequence[Vector]]
+    tokenizer: Tokenizer
+    dimensions: int
+    most_tokens: int
+    batch_size: int
+    query_prompt: str = ""
+    document_prompt: str = ""
+
+
+class Embedder:
+    def __init__(self, name: str, encoder: Encoder) -> None:
+        self.name = name
+        self.dimensions = encoder.dimensions
+        self._encoder = encoder
+        self._worker = ModelWorker("embedder", encoder.encode, encoder.batch_size)
+        # A copy, since the model's own truncates and belongs to the worker's thread.
+        self._tokenizer = Tokenizer.from_str(encoder.tokenizer.to_str())
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        room = encoder.most_tokens - len(self._tokenizer.encode(encoder.document_prompt))
+        self._passage_tokens = min(PASSAGE_TOKENS, room)
+
+    async def embed(self, texts: Sequence[str]) -> Vector:
+        """One row of unit length for each text."""
+        return await self._embed([self._encoder.document_prompt + text for text in texts])
+
+    async def embed_query(self, query: str) -> Vector:
+        """Some models expect a question to be marked as one."""
+        vector: Vector = (await self._embed([self._encoder.query_prompt + query]))[0]
+        return vector
+
+    def windows(self, text: str) -> list[str]:
+        """Passages that fit the model's window and cover all of the text."""
+        return windows(text, self._tokenizer, self._passage_tokens)
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False))
+
+    async def _embed(self, texts: list[str]) -> Vector:
+        rows = np.array(await self._worker.submit(texts), dtype=np.float32)
+        rows = rows.reshape(len(texts), self.dimensions)
+        # A zero vector has no direction, and Neo4j refuses to search with one.
+        rows[~(np.linalg.norm(rows, axis=1) > 0)] = 1
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        return rows
+
+
+def load_embedder(name: str, cache: Path) -> Embedder:
+    """`name` is a sentence-transformers model or folder. A warm start makes no network call."""
+    folder = cache / "models"
+
+    def load(local_only: bool) -> Encoder:
+        if name == DEFAULT_EMBEDDER:
+            return _onnx_encoder(folder, local_only)
+        return _sentence_transformer(name, folder, local_only)
+
+    return Embedder(name, load_model("embedder", name, load))
+
+
+def _onnx_encoder(folder: Path, local_only: bool) -> Encoder:
+    from huggingface_hub import hf_hub_download
+
+    network, tokenizer = (
+        hf_hub_download(
+            _ONNX_REPOSITORY,
+            file,
+            revision=_ONNX_REVISION,
+            cache_dir=folder,
+            local_files_only=local_only,
+        )
+        for file in ("onnx/model_quantized.onnx", "tokenizer.json")
+    )
+    most_tokens = 256
+    bert = OnnxBert(Path(network), Path(tokenizer), most_tokens)
+    return Encoder(
+        encode=lambda texts: [bert.run(text).mean(axis=0) for text in texts],
+        tokenizer=Tokenizer.from_file(tokenizer),
+        dimensions=384,
+        most_tokens=most_tokens,
+        # A query waits for at most one batch of an import.
+        batch_size=4,
+    )
+
+
+def _sentence_transformer(name: str, folder: Path, local_only: bool) -> Encoder:
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(name, cache_folder=str(folder), local_files_only=local_only)
+
+    def encode(texts: list[str]) -> list[Vector]:
+        rows = model.encode(texts, prompt="", batch_size=len(texts), show_progress_bar=False)
+        return list(np.asarray(rows, dtype=np.float32))
+
+    prompts = (model.prompts.get(role) for role in ("document", "passage", "corpus"))
+    default_prompt = model.prompts.get(model.default_prompt_name or "") or ""
+    return Encoder(
+        encode=encode,
+        # A static model's tokenizer has no wrapper.
+        tokenizer=getattr(model.tokenizer, "backend_tokenizer", model.tokenizer),
+        dimensions=len(encode(["size"])[0]),
+        most_tokens=int(min(model.max_seq_length or 512, 8192)),
+        batch_size=8 if model.device.type == "cpu" else 128,
+        query_prompt=model.prompts.get("query") or default_prompt,
+        document_prompt=next(filter(None, prompts), default_prompt),
+    )
