@@ -1,0 +1,21 @@
+"""The Python clients. Each method is written once, as a plan (see `plans`), and run by both."""
+
+from ebbtide.client.awaiting import AwaitingTransport
+from ebbtide.client.batches import BatchCalls
+from ebbtide.client.blocking import BlockingTransport
+from ebbtide.client.memory import MemoryCalls
+
+
+class _AllCalls(
+    MemoryCalls,
+    BatchCalls,
+):
+    pass
+
+
+class Client(BlockingTransport, _AllCalls):
+    """A connection to one namespace of an Ebbtide service. Threads may share it."""
+
+
+class AsyncClient(AwaitingTransport, _AllCalls):
+    """`Client` for asyncio: await its methods, and use `async for` on those that iterate."""

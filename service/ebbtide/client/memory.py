@@ -1,0 +1,212 @@
+"""The calls of MemoryService, but for batches."""
+
+import builtins
+from collections.abc import Mapping
+from typing import Any
+
+from ebbtide.client import encoding
+from ebbtide.client.decoding import decode
+from ebbtide.client.encoding import States, Time, Where, request_id_or_new
+from ebbtide.client.plans import Emit, Items, Plan, Rpc, call, iterate
+from ebbtide.client.results import Hit, Hits, Memory, Period, RememberResult, Resolution
+from ebbtide.client.transport import Transport
+from ebbtide.errors import InvalidArgumentError
+from ebbtide.v1 import memory_pb2 as pb
+
+
+class MemoryCalls(Transport):
+    @call
+    def remember(
+        self,
+        text: str,
+        *,
+        observed_at: Time | None = None,
+        importance: float | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        source: str | None = None,
+        subject: str | None = None,
+        thread: str | None = None,
+        key: str | None = None,
+        supersedes: str | None = None,
+        pinned: bool = False,
+        expires_at: Time | None = None,
+        strategic: float | None = None,
+        contradiction: float | None = None,
+        judge: bool | None = None,
+        request_id: str | None = None,
+        validate_only: bool = False,
+    ) -> Plan[RememberResult]:
+        """Stores a note. On return it is on disk, judged, and can be recalled."""
+        arguments = locals()
+        request = pb.RememberRequest(
+            namespace=self.namespace,
+            note=encoding.note({name: arguments[name] for name in encoding.NOTE_FIELDS}),
+            request_id=request_id_or_new(request_id),
+            validate_only=validate_only,
+        )
+        return decode(RememberResult, (yield Rpc(request, retry=True)))
+
+    @call
+    def recall(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        as_of: Time | None = None,
+        subject: str | None = None,
+        where: Where | None = None,
+        states: States | None = None,
+        max_tokens: int | None = None,
+        rerank: bool = False,
+        peek: bool = False,
+    ) -> Plan[Hits]:
+        """Finds the memories that best answer a question. `peek` leaves no trace of use."""
+        request = pb.RecallRequest(
+            namespace=self.namespace,
+            query=query,
+            limit=limit,
+            as_of=encoding.timestamp(as_of),
+            subject=subject,
+            where=encoding.conditions(where),
+            states=encoding.states(states),
+            max_tokens=max_tokens or 0,
+            rerank=rerank,
+            peek=peek,
+        )
+        response = yield Rpc(request, retry=True)
+        hits = Hits(decode(Hit, hit) for hit in response.hits)
+        hits.recall_id = response.recall_id
+        return hits
+
+    @call
+    def get(
+        self, id: str | None = None, *, key: str | None = None, subject: str | None = None
+    ) -> Plan[Memory]:
+        """Reads a memory in any state by its id, or the current value of a key."""
+        if (id is None) == (key is None):
+            raise InvalidArgumentError("Give either an id or a key.")
+        request = pb.GetMemoryRequest(namespace=self.namespace, subject=subject or "")
+        if id is not None:
+            request.id = id
+        elif key is not None:
+            request.key = key
+        return decode(Memory, (yield Rpc(request, retry=True)).memory)
+
+    @iterate
+    def list(
+        self,
+        *,
+        states: States | None = None,
+        subject: str | None = None,
+        where: Where | None = None,
+        page_size: int = 500,
+    ) -> Items[Memory]:
+        """Iterates over memories, the active ones unless `states` is given, oldest stored first."""
+        request = pb.ListMemoriesRequest(
+            namespace=self.namespace,
+            states=encoding.states(states),
+            subject=subject,
+            where=encoding.conditions(where),
+            page_size=page_size,
+        )
+        while True:
+            page = yield Rpc(request, retry=True)
+            for memory in page.memories:
+                yield Emit(decode(Memory, memory))
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    @call
+    def history(self, id: str) -> Plan[builtins.list[Period]]:
+        """The whole chain of beliefs that a memory belongs to, oldest first."""
+        request = pb.GetHistoryRequest(namespace=self.namespace, id=id)
+        periods: dict[str, Period] = {}
+        while True:
+            page = yield Rpc(request, retry=True)
+            for part in (decode(Period, period) for period in page.periods):
+                whole = periods.setdefault(part.memory.id, part)
+                if whole is not part:
+                    whole.observations.extend(part.observations)
+                    whole.events.extend(part.events)
+                    whole.source_ids[:] = dict.fromkeys(whole.source_ids + part.source_ids)
+            if not page.next_page_token:
+                return [*periods.values()]
+            request.page_token = page.next_page_token
+
+    @call
+    def update(
+        self,
+        id: str,
+        *,
+        importance: float | None = None,
+        pinned: bool | None = None,
+        strategic: float | None = None,
+        contradiction: float | None = None,
+        expires_at: Time | None = None,
+        never_expires: bool = False,
+    ) -> Plan[Memory]:
+        """Changes the fields that are given. For new text, write a note that supersedes it."""
+        if never_expires and expires_at is not None:
+            raise InvalidArgumentError("Give either expires_at or never_expires.")
+        request = pb.UpdateMemoryRequest(
+            namespace=self.namespace,
+            id=id,
+            importance=importance,
+            pinned=pinned,
+            strategic=strategic,
+            contradiction=contradiction,
+            expires_at=encoding.timestamp(expires_at),
+        )
+        if never_expires:
+            request.never_expires = True
+        return decode(Memory, (yield Rpc(request, retry=True)).memory)
+
+    @call
+    def link(self, id: str, other_id: str, *, strength: float | None = None) -> Plan[None]:
+        """Associates two memories, so that a hit on one favours the other."""
+        request = pb.LinkRequest(
+            namespace=self.namespace, id=id, other_id=other_id, strength=strength
+        )
+        yield Rpc(request, retry=True)
+
+    @call
+    def feedback(
+        self, id: str, helpful: bool, *, request_id: str | None = None
+    ) -> Plan[builtins.list[Memory]]:
+        """Says whether a memory, or the hits of a recall, helped. Returns those it rated."""
+        request = pb.FeedbackRequest(
+            namespace=self.namespace,
+            id=id,
+            helpful=helpful,
+            request_id=request_id_or_new(request_id),
+        )
+        return [decode(Memory, memory) for memory in (yield Rpc(request, retry=True)).memories]
+
+    @call
+    def resolve(self, winner: str, loser: str, *, reason: str = "") -> Plan[Resolution]:
+        """Settles a dispute: the loser is retired, with a pointer to the winner."""
+        request = pb.ResolveRequest(
+            namespace=self.namespace, winner_id=winner, loser_id=loser, reason=reason
+        )
+        return decode(Resolution, (yield Rpc(request)))
+
+    @call
+    def forget(self, id: str, *, reason: str = "", request_id: str | None = None) -> Plan[Memory]:
+        """Fades a memory. It is still believed, but ranks far lower."""
+        request = pb.ForgetRequest(
+            namespace=self.namespace, id=id, reason=reason, request_id=request_id_or_new(request_id)
+        )
+        return decode(Memory, (yield Rpc(request, retry=True)).memory)
+
+    @call
+    def retract(self, id: str, *, reason: str = "") -> Plan[Memory]:
+        """Retires a memory that is no longer true. The belief before it does not come back."""
+        request = pb.RetractRequest(namespace=self.namespace, id=id, reason=reason)
+        return decode(Memory, (yield Rpc(request)).memory)
+
+    @call
+    def restore(self, id: str, *, reason: str = "") -> Plan[Memory]:
+        """Makes a memory active again or, given an observation's id, undoes its merge."""
+        request = pb.RestoreRequest(namespace=self.namespace, id=id, reason=reason)
+        return decode(Memory, (yield Rpc(request)).memory)

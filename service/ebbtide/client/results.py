@@ -1,0 +1,144 @@
+"""What the memory calls return. The contract in proto/ebbtide/v1 describes each field."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from ebbtide.errors import EbbtideError
+
+
+class State(StrEnum):
+    ACTIVE = "active"
+    SUPPRESSED = "suppressed"
+    COMPRESSED = "compressed"
+    RETIRED = "retired"
+    ARCHIVED = "archived"
+
+
+class Outcome(StrEnum):
+    CREATED = "created"
+    MERGED = "merged"
+    SUPERSEDED = "superseded"
+    DISPUTED = "disputed"
+    BACKFILLED = "backfilled"
+
+
+@dataclass(frozen=True)
+class Memory:
+    """A belief over one unbroken period."""
+
+    id: str
+    text: str
+    state: State
+    subject: str
+    key: str
+    source: str
+    thread: str
+    metadata: dict[str, Any] = field(hash=False)
+    importance: float
+    priority: float
+    trust: float
+    retrievability: float
+    pinned: bool
+    valid_from: datetime
+    valid_to: datetime | None
+    expires_at: datetime | None
+    last_observed_at: datetime
+    observation_count: int
+    use_count: int
+    retired_by: str
+    disputed_by: list[str] = field(hash=False)
+    is_abstraction: bool
+    abstraction_id: str
+    leaves_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One write, word for word."""
+
+    id: str
+    memory_id: str
+    text: str
+    source: str
+    thread: str
+    metadata: dict[str, Any] = field(hash=False)
+    observed_at: datetime
+    recorded_at: datetime
+
+
+@dataclass(frozen=True)
+class Event:
+    """One change to one memory, with its reason."""
+
+    id: str
+    memory_id: str
+    action: str
+    reason: str
+    at: datetime
+    run_id: str
+    evidence_id: str
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class RememberResult:
+    """What became of a note that was stored."""
+
+    memory: Memory
+    observation: Observation
+    outcome: Outcome
+    retired: list[Memory]
+    disputed: list[Memory]
+    novelty: float | None
+    pairs_judged: int
+    replayed: bool
+    error: None = None
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Stands in a batch's results for a note of which nothing was stored."""
+
+    error: EbbtideError
+    memory: None = None
+    observation: None = None
+    outcome: None = None
+
+
+@dataclass(frozen=True)
+class Why:
+    summary: str
+    parts: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Hit:
+    memory: Memory
+    score: float
+    why: Why
+    weak: bool
+
+
+class Hits(list[Hit]):
+    """Best first. Give `recall_id` to `feedback` to rate them all at once."""
+
+    recall_id: str = ""
+
+
+@dataclass(frozen=True)
+class Period:
+    """One belief of a chain, with its evidence and what was done to it."""
+
+    memory: Memory
+    reason: str
+    observations: list[Observation]
+    events: list[Event]
+    source_ids: list[str]
+
+
+@dataclass(frozen=True)
+class Resolution:
+    winner: Memory
+    loser: Memory
