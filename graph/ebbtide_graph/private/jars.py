@@ -68,6 +68,8 @@ def _download_all(
 
     repository = (mirror or MAVEN_CENTRAL_URL).rstrip("/")
     shown = re.sub(r"//[^/]*@", "//", repository)  # A mirror's address may hold a password.
+    if not repository.startswith(("https://", "http://")):
+        raise PrivateNeo4jError(f"The Maven mirror must be an http(s) address, not {shown!r}.")
     pooch.get_logger().setLevel("WARNING")
     fetcher = pooch.create(
         path=folder,

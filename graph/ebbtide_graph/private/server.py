@@ -10,10 +10,11 @@ import filelock
 import neo4j
 from neo4j.exceptions import AuthError, DriverError, TransientError
 
+from ebbtide_graph.private.class_archive import ClassArchive
 from ebbtide_graph.private.errors import PrivateNeo4jError
 from ebbtide_graph.private.home import Endpoint, Launch, Neo4jHome
 from ebbtide_graph.private.jars import NEO4J_VERSION, fetch_jars, pinned_jars
-from ebbtide_graph.private.jvm import launch_neo4j
+from ebbtide_graph.private.jvm import neo4j_arguments, run_java
 from ebbtide_graph.private.ports import Ports, choose_ports, is_listening
 from ebbtide_graph.private.watchdog import WatchedProcess, end_process
 
@@ -45,6 +46,7 @@ class PrivateNeo4j:
         self._heap = heap
         self._ownership: filelock.BaseFileLock | None = None
         self._jvm: WatchedProcess | None = None
+        self._archive: ClassArchive | None = None
         self._endpoint: Endpoint | None = None
         self._changing = threading.Lock()
         self._stopping = threading.Event()
@@ -102,12 +104,25 @@ class PrivateNeo4j:
         if last and (abandoned := self._home.jvm_of(last)):
             end_process(abandoned)
         jars = fetch_jars(pinned_jars(), self._jar_folder, self._mirror, self._check_not_stopping)
-        ports = self._choose_ports(last)
+        try:
+            return self._run(jars, self._choose_ports(last))
+        except PrivateNeo4jError as error:
+            if "Address already in use" not in str(error):
+                raise
+        # A port can be taken in the seconds between choosing it and Neo4j's binding it.
+        self._end_jvm()
+        return self._run(jars, self._choose_ports(last))
+
+    def _run(self, jars: list[Path], ports: Ports) -> Endpoint:
         self._home.prepare(ports)
-        self._jvm = jvm = launch_neo4j(self._home, jars, self._heap)
+        archive = ClassArchive(jars, self._jar_folder / "classes", self._home.scratch)
+        arguments = [*archive.java_options(), *neo4j_arguments(self._home, self._heap)]
+        self._jvm = jvm = run_java(arguments, jars, self._home.console_log)
         self._home.record(Launch(ports, jvm.pid, ready=False))
         endpoint = self._await_login(jvm, ports)
         self._home.record(Launch(ports, jvm.pid, ready=True))
+        self._archive = archive
+        archive.build_in_background()
         return endpoint
 
     def _claim_home(self) -> None:
@@ -176,3 +191,6 @@ class PrivateNeo4j:
         if self._jvm:
             self._jvm.stop()
             self._jvm = None
+        if self._archive:
+            self._archive.close()
+            self._archive = None
