@@ -1,0 +1,115 @@
+"""Turns the network's odds on two notes into a verdict, with the checks that guard each action."""
+
+import heapq
+from collections.abc import Sequence
+from pathlib import Path
+
+from ebbtide.models.judge.reader import Odds, PairReader, exported
+from ebbtide.models.judge.spec import WINDOW
+from ebbtide.policy.particulars import are_separate_events, differ_in_last_slot, particulars_agree
+from ebbtide.policy.shortlist import shortlist
+from ebbtide.policy.verdicts import Neighbour, Relation, Verdict
+from ebbtide.policy.wording import (
+    has_several_clauses,
+    is_english,
+    sentences,
+    statements,
+    topic_words,
+)
+
+MERGE_AT = 0.8
+RETIRE_AT = 0.85
+DISPUTE_AT = 0.5
+SLOT_DISPUTE_AT = 0.1
+# Past this many tokens a conflict is more surely found sentence by sentence.
+SHORT_PAIR = 64
+SENTENCE_PAIRS = 2
+
+_NOT_JUDGED = Verdict(Relation.COMPATIBLE, 0.0)
+
+
+class Judge:
+    """Blocking, and safe to share between threads. The first one made builds the cached model."""
+
+    def __init__(self, cache: Path) -> None:
+        self._reader = PairReader(exported(cache))
+
+    def shortlist(self, text: str, neighbours: Sequence[Neighbour]) -> list[int]:
+        return shortlist(text, neighbours) if self._can_read(text) else []
+
+    def compare(self, pairs: Sequence[tuple[str, str]]) -> list[Verdict]:
+        """A verdict for each (earlier, later) pair, which depends on that pair alone."""
+        return [self._compare(earlier, later) for earlier, later in pairs]
+
+    def _compare(self, earlier: str, later: str) -> Verdict:
+        if earlier == later:
+            return Verdict(Relation.SAME, 1.0)
+        readable = self._can_read(earlier) and self._can_read(later)
+        if not readable or are_separate_events(earlier, later):
+            return _NOT_JUDGED
+        length = self._reader.length(earlier, later)
+        single = len(sentences(earlier)) == len(sentences(later)) == 1
+        alike = _overlap(topic_words(earlier), topic_words(later)) > 0.5
+        if length <= SHORT_PAIR or (length <= WINDOW and (single or alike)):
+            return self._compare_whole(earlier, later)
+        return self._compare_sentences(earlier, later)
+
+    def _compare_whole(self, earlier: str, later: str) -> Verdict:
+        odds = self._odds(earlier, later)
+        if odds.same >= MERGE_AT and particulars_agree(earlier, later):
+            same = min(odds.same, self._reader.odds(later, earlier).same)
+            if same >= MERGE_AT:
+                return Verdict(Relation.SAME, same)
+        unrepeated = set(statements(earlier)) - set(sentences(later))
+        bar = SLOT_DISPUTE_AT if differ_in_last_slot(earlier, later) else DISPUTE_AT
+        return _conflict(odds, bar, several_facts=len(unrepeated) > 1)
+
+    def _compare_sentences(self, earlier: str, later: str) -> Verdict:
+        """Never merges, and retires only a note that was read to its end."""
+        readings = [
+            self._odds(old, new)
+            for old, new in _most_related(sentences(earlier), sentences(later))
+            if self._reader.length(old, new) <= WINDOW and not are_separate_events(old, new)
+        ]
+        if not readings:
+            return _NOT_JUDGED
+        odds = max(readings, key=lambda reading: reading.conflict)
+        return _conflict(odds, DISPUTE_AT, several_facts=len(sentences(earlier)) > 1)
+
+    def _odds(self, earlier: str, later: str) -> Odds:
+        odds = self._reader.odds(earlier, later)
+        if has_several_clauses(earlier):
+            return odds
+        return odds._replace(supersedes=odds.conflict, partial=0.0)
+
+    def _can_read(self, text: str) -> bool:
+        return is_english(text, self._reader.knows)
+
+
+def _conflict(odds: Odds, dispute_at: float, *, several_facts: bool) -> Verdict:
+    if odds.supersedes >= RETIRE_AT and not several_facts:
+        return Verdict(Relation.SUPERSEDES, odds.supersedes)
+    if odds.conflict >= dispute_at:
+        partial = several_facts or odds.partial > odds.conflict / 4
+        return Verdict(Relation.DISPUTES, odds.conflict, partial)
+    return Verdict(Relation.COMPATIBLE, 1 - odds.conflict)
+
+
+def _most_related(earlier: list[str], later: list[str]) -> list[tuple[str, str]]:
+    """Sentences that both notes have word for word cannot be where they conflict."""
+    common = set(earlier) & set(later)
+    old, new = (
+        {sentence: topic_words(sentence) for sentence in note if sentence not in common}
+        for note in (earlier, later)
+    )
+    scored = (
+        (_overlap(old[one], new[other]), one, other)
+        for one in old
+        for other in new
+        if not old[one].isdisjoint(new[other])
+    )
+    return [(one, other) for _, one, other in heapq.nlargest(SENTENCE_PAIRS, scored)]
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    return len(one & other) / max(1, len(one | other))
