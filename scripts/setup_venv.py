@@ -47,8 +47,16 @@ def fetch_uv() -> None:
         fetched.replace(UV)
 
 
+def forget_unfinished_packages() -> None:
+    """An interrupted install can leave packages that look complete and are not."""
+    began = UNFINISHED.stat().st_mtime
+    for metadata in VENV.glob("lib/*/site-packages/*.dist-info"):
+        if metadata.stat().st_mtime >= began:
+            shutil.rmtree(metadata)
+
+
 def install(extras: list[str]) -> None:
-    print(f"Installing Ebbtide and its dependencies into {VENV}")
+    print(f"Installing Ebbtide and its dependencies into {VENV}", flush=True)
     before = INSTALLED.read_text().split() if INSTALLED.exists() else []
     extras = sorted({*extras, *before[1:]})
     wanted = fingerprint()
@@ -58,12 +66,12 @@ def install(extras: list[str]) -> None:
         venv.create(VENV, symlinks=True)
     if not UV.exists():
         fetch_uv()
-    # An interrupted install can leave a package that looks complete and is not.
-    repair = ["--reinstall"] if UNFINISHED.exists() else []
+    if UNFINISHED.exists():
+        forget_unfinished_packages()
     INSTALLED.unlink(missing_ok=True)
     UNFINISHED.touch()
     project = f".[{','.join(extras)}]" if extras else "."
-    run(UV, "pip", "install", "--python", PYTHON, *repair, "--editable", project)
+    run(UV, "pip", "install", "--python", PYTHON, "--editable", project)
     UNFINISHED.write_text(" ".join([wanted, *extras]))
     UNFINISHED.replace(INSTALLED)
 

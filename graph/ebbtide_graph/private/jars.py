@@ -61,7 +61,7 @@ def _download_all(
     jars: Sequence[Jar], folder: Path, mirror: str | None, checkpoint: Callable[[], None]
 ) -> None:
     # Imported here, since they are slow to load and only a first start needs them.
-    import pooch
+    import pooch  # type: ignore[import-untyped]
     from jgo.constants import MAVEN_CENTRAL_URL
     from rich.console import Console
     from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
