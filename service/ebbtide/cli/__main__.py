@@ -1,0 +1,5 @@
+import sys
+
+from ebbtide.cli.main import main
+
+sys.exit(main())

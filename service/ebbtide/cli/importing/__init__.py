@@ -1,0 +1,1 @@
+"""`ebbtide import`: a file becomes rows, rows become notes, and notes are streamed."""
