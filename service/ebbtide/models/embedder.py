@@ -1,4 +1,4 @@
-"""Turns text into vectors: the default model on ONNX Runtime, any other in sentence-transformers."""
+"""Turns text into vectors: the default model on ONNX Runtime, others in sentence-transformers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,6 +20,9 @@ _ONNX_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 # A longer passage drowns its single sentences, even where the model could read it.
 PASSAGE_TOKENS = 128
+
+_UNRELATED_QUESTIONS = ("Which train goes to the airport?", "Who repairs the printer?")
+_UNRELATED_NOTES = ("Basil needs a sunny window.", "The loan is repaid in monthly parts.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,6 +50,11 @@ class Embedder:
         self._tokenizer.no_truncation()
         room = encoder.most_tokens - len(self._tokenizer.encode(encoder.document_prompt))
         self._passage_tokens = min(PASSAGE_TOKENS, room)
+        # Near 0 for some models and past 0.7 for others, so a cosine means little without it.
+        questions = encoder.encode([encoder.query_prompt + each for each in _UNRELATED_QUESTIONS])
+        notes = encoder.encode([encoder.document_prompt + each for each in _UNRELATED_NOTES])
+        cosines = self._unit_rows(questions) @ self._unit_rows(notes).T
+        self.unrelated_cosine = float(np.clip(cosines.mean(), 0, 0.95))
 
     async def embed(self, texts: Sequence[str]) -> Vector:
         """One row of unit length for each text."""
@@ -65,8 +73,10 @@ class Embedder:
         return len(self._tokenizer.encode(text, add_special_tokens=False))
 
     async def _embed(self, texts: list[str]) -> Vector:
-        rows = np.array(await self._worker.submit(texts), dtype=np.float32)
-        rows = rows.reshape(len(texts), self.dimensions)
+        return self._unit_rows(await self._worker.submit(texts))
+
+    def _unit_rows(self, vectors: Sequence[Vector]) -> Vector:
+        rows = np.array(vectors, dtype=np.float32).reshape(len(vectors), self.dimensions)
         # A zero vector has no direction, and Neo4j refuses to search with one.
         rows[~(np.linalg.norm(rows, axis=1) > 0)] = 1
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)

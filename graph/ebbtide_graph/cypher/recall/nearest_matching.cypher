@@ -1,0 +1,19 @@
+// An exact search among the memories that meet a filter too selective for the index.
+// It only proposes: read/matching decides what meets the conditions.
+MATCH (o:Observation) USING INDEX o:Observation(namespace, thread, observed_at)
+WHERE o.namespace = $namespace AND o.thread IS NOT NULL AND o.observed_at IS NOT NULL
+  AND all(test IN $conditions WHERE any(value IN [name IN test.properties | o[name]] WHERE
+    CASE test.operator
+      WHEN 'in' THEN any(item IN [] + value WHERE item IN test.value)
+      WHEN 'gt' THEN value > test.value
+      WHEN 'gte' THEN value >= test.value
+      WHEN 'lt' THEN value < test.value
+      WHEN 'lte' THEN value <= test.value
+    END))
+MATCH (o)-[:SUPPORTS]->(m)
+WITH DISTINCT m
+MATCH (m)<-[:OF]-(p)
+WHERE ($subject IS NULL OR p.subject = $subject) AND p.state IN $states
+  AND $starts_from <= p.valid_from <= $starts_by AND $ends_after < p.valid_to <= $ends_by
+WITH m, max(vector.similarity.cosine(p.embedding, $vector)) AS score
+RETURN m.id AS id ORDER BY score DESC LIMIT $depth

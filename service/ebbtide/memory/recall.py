@@ -1,0 +1,91 @@
+"""Answers a question. It writes nothing: the caller logs use from the hits that matched."""
+
+from collections.abc import Sequence
+
+from ebbtide.memory.candidates import Gatherer, folds_details, is_visible
+from ebbtide.memory.context import Context
+from ebbtide.memory.question import Hit, Question
+from ebbtide.policy import ranking
+from ebbtide.policy.explaining import scaled_parts, summary
+from ebbtide.policy.folding import fold
+from ebbtide.policy.query import read_query
+from ebbtide.policy.relevance import Answer, weigh
+from ebbtide_graph.records import MemoryView
+
+# Passages asked of each index: this many, and as many again as the limit.
+BASE_DEPTH = 14
+DEEPENING = 6
+# Past these, a deeper search costs more than a fuller or more varied list is worth.
+DEEPEST = 6000
+DEEPEST_FOR_VARIETY = 300
+RERANKED = 30
+# A recall is a use of the hits that come this close to its best.
+MATCHED_SHARE = 0.7
+MOST_MATCHED = 5
+
+
+async def recall(context: Context, question: Question) -> list[Hit]:
+    now = context.clock()
+    query = read_query(question.query, now)
+    vector = await context.embedder.embed_query(question.query)
+    gatherer = Gatherer(context.store, question, query, vector, now)
+    ranked = await _rank(context, gatherer)
+    chosen = ranked[: question.limit]
+    ids = [answer.id for answer in chosen]
+    views = await context.store.matching_views(question.namespace, ids, question.where)
+    hits = [
+        _hit(answer, view, place, chosen[0].total)
+        for place, answer in enumerate(chosen)
+        if (view := views.get(answer.id)) and is_visible(question, view, now)
+    ]
+    return _within_budget(context, hits, question.max_tokens) if question.max_tokens else hits
+
+
+async def _rank(context: Context, gatherer: Gatherer) -> list[Answer]:
+    question, query, now = gatherer.question, gatherer.query, gatherer.now
+    depth = BASE_DEPTH + max(question.limit, RERANKED if question.rerank else 10)
+    while True:
+        found = await gatherer.gather(depth)
+        weighed = weigh(query, found, context.embedder.unrelated_cosine, now)
+        answers = list((fold(query, weighed) if folds_details(question) else weighed).values())
+        if question.rerank:
+            best = ranking.by_total(answers)[:RERANKED]
+            texts = [answer.candidate.text for answer in best]
+            ranking.apply_rerank(best, await context.reranker.score(question.query, texts))
+        ranking.apply_standing(answers, now)
+        ranked = ranking.order(answers, question.limit)
+        depth *= DEEPENING
+        if not (found.cut_short and _needs_more(ranked, question.limit, depth)):
+            return ranked
+
+
+def _needs_more(ranked: Sequence[Answer], limit: int, next_depth: int) -> bool:
+    if len(ranked) < limit:
+        return next_depth <= DEEPEST
+    copies = sum("repetition" in answer.parts for answer in ranked[:limit])
+    return copies > limit // 3 and next_depth <= DEEPEST_FOR_VARIETY
+
+
+def _hit(answer: Answer, view: MemoryView, place: int, best: float) -> Hit:
+    stands_high = place < MOST_MATCHED and answer.total >= MATCHED_SHARE * best
+    brought_in = not answer.candidate.matched or answer.parts.get("associations", 0) > answer.own
+    return Hit(
+        view=view,
+        score=ranking.score(answer.total),
+        summary=summary(answer),
+        parts=scaled_parts(answer),
+        weak=answer.weak,
+        matched=stands_high and not (answer.weak or view.memory.forgotten),
+        reached_from=answer.helped_by if brought_in else None,
+    )
+
+
+def _within_budget(context: Context, hits: list[Hit], tokens: int) -> list[Hit]:
+    """A hit that is too long is passed over, so that it does not cost the shorter ones too."""
+    kept = []
+    for hit in hits:
+        length = context.embedder.count_tokens(hit.view.memory.text)
+        if length <= tokens:
+            kept.append(hit)
+            tokens -= length
+    return kept
