@@ -72,6 +72,7 @@ def _steps(draft: Draft) -> dict[str, list[Row]]:
         "drop_edges": [_edge_row(each) for each in draft.dropped_edges.values()],
         "put_edges": [_edge_row(each) for each in draft.put_edges.values()],
         "create_events": [to_row(each) | {"name": each.action} for each in draft.events],
+        "rate_recalls": [to_row(each) for each in draft.rated_recalls],
         "create_receipts": [to_row(each) for each in draft.receipts.values()],
     }
 

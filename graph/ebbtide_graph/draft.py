@@ -11,9 +11,11 @@ from ebbtide_graph.records import (
     EdgeType,
     Event,
     Memory,
+    MemoryView,
     Namespace,
     Observation,
     Passage,
+    Recall,
     Receipt,
     Undo,
     new_id,
@@ -48,7 +50,9 @@ class Draft:
         self.put_edges: dict[EdgeKey, Edge] = {}
         self.dropped_edges: dict[EdgeKey, Edge] = {}
         self.events: list[Event] = []
+        self.rated_recalls: list[Recall] = []
         self.receipts: dict[str, Receipt] = {}
+        self._stored_views: dict[str, MemoryView] = {}
         self._known_edges: defaultdict[str, dict[EdgeKey, Edge]] = defaultdict(dict)
         self._edges_read: set[tuple[str, EdgeType]] = set()
 
@@ -62,9 +66,25 @@ class Draft:
         missing = [each for each in wanted if each not in self.memories]
         for memory_id, view in (await self.store.views(self.namespace, missing)).items():
             self.stored[memory_id] = self.memories[memory_id] = view.memory
+            self._stored_views[memory_id] = view
             if not view.disputed_by:
                 self._edges_read.add((memory_id, EdgeType.CONTRADICTS))
         return [self.memories[each] for each in wanted if each in self.memories]
+
+    async def views(self, ids: Iterable[str]) -> list[MemoryView]:
+        """Memories with their pointers, as the draft would leave them."""
+        return [
+            MemoryView(
+                memory=memory,
+                retired_by=self._successor_id(memory),
+                disputed_by=tuple(
+                    edge.other_end(memory.id)
+                    for edge in await self.edges([memory.id], EdgeType.CONTRADICTS)
+                ),
+                abstraction_id=self._abstraction_id(memory),
+            )
+            for memory in await self.load(ids)
+        ]
 
     async def edges(self, ids: Iterable[str], *types: EdgeType) -> list[Edge]:
         """The edges of these types that touch these memories, which must be loaded or new."""
@@ -159,6 +179,19 @@ class Draft:
         self.dropped_edges[edge.key] = edge
         for end in (edge.start, edge.end):
             self._known_edges[end].pop(edge.key, None)
+
+    def _successor_id(self, memory: Memory) -> str | None:
+        for edge in self._known_edges[memory.id].values():
+            if edge.type is EdgeType.RETIRED_BY and edge.start == memory.id:
+                return edge.end
+        stored = self._stored_views.get(memory.id)
+        return stored.retired_by if stored and memory.valid_to else None
+
+    def _abstraction_id(self, memory: Memory) -> str | None:
+        stored = self._stored_views.get(memory.id)
+        parent_id = stored.abstraction_id if stored else None
+        is_detached = (EdgeType.ABSTRACTS, parent_id, memory.id, "") in self.dropped_edges
+        return None if is_detached else parent_id
 
     def _know(self, edge: Edge) -> None:
         for end in (edge.start, edge.end):

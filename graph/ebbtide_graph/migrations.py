@@ -67,7 +67,7 @@ async def adopt_embedder(database: Database, embedder: str, dimensions: int) -> 
 
 async def _require_recent_server(database: Database) -> None:
     agent = await database.server_agent()
-    version = tuple(int(part) for part in re.findall(r"\d+", agent)[:2])
+    version = tuple(int(part) for part in re.findall(r"\d+", agent.partition("/")[2])[:2])
     if version < OLDEST_NEO4J:
         raise IncompatibleStoreError(
             f"Ebbtide needs Neo4j {OLDEST_NEO4J[0]}.{OLDEST_NEO4J[1]:02} or later, for filters "

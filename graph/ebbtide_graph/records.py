@@ -55,6 +55,8 @@ class Memory:
     metadata_json: str = "{}"
 
     valid_from: datetime
+    # The sequence of its first observation, which orders periods that begin together.
+    opening_sequence: int = 0
     valid_to: datetime | None = None
     expires_at: datetime | None = None
     last_observed_at: datetime
@@ -79,6 +81,7 @@ class Memory:
     reviewed_at: datetime
     use_count: int = 0
     last_used_at: datetime | None = None
+    last_recall_id: str | None = None
     # Times of use, in seconds since the epoch, that no dream has turned into reviews yet.
     unscored_uses: tuple[float, ...] = ()
 
@@ -234,6 +237,27 @@ class Receipt:
     request_id: str
     payload_hash: str
     result_json: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Recall:
+    """A question that was asked, kept for feedback and for upkeep to measure itself by."""
+
+    id: str
+    namespace: str
+    at: datetime
+    query: str
+    subject: str | None = None
+    # It named a time, states or conditions, so asking the query alone is another question.
+    filtered: bool = False
+    # Best first, without weak hits.
+    hit_ids: tuple[str, ...] = ()
+    # For each hit, the memory whose association brought it in, or "".
+    reached_from: tuple[str, ...] = ()
+    # The hits that counted as a use.
+    matched_ids: tuple[str, ...] = ()
+    helpful_ids: tuple[str, ...] = ()
+    unhelpful_ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from ebbtide_graph.database import Database
 from ebbtide_graph.records import (
@@ -13,9 +14,13 @@ from ebbtide_graph.records import (
     Namespace,
     Observation,
     Policy,
+    Recall,
     Receipt,
+    State,
 )
 from ebbtide_graph.rows import from_json, from_row, to_row
+
+UNLIMITED = 2**31 - 1
 
 
 class Store:
@@ -66,10 +71,12 @@ class Store:
         )
         return [from_row(Edge, row["edge"]) for row in rows]
 
-    async def observations(self, namespace: str, memory_ids: Collection[str]) -> list[Observation]:
+    async def observations(
+        self, namespace: str, memory_ids: Collection[str], skip: int = 0, limit: int = UNLIMITED
+    ) -> list[Observation]:
         """Oldest first."""
         rows = await self.database.read(
-            "read/observations", namespace=namespace, ids=list(memory_ids)
+            "read/observations", namespace=namespace, ids=list(memory_ids), skip=skip, limit=limit
         )
         return [from_row(Observation, row["observation"]) for row in rows]
 
@@ -79,10 +86,52 @@ class Store:
         rows = await self.database.read("read/observations_by_id", namespace=namespace, ids=ids)
         return {row["observation"]["id"]: from_row(Observation, row["observation"]) for row in rows}
 
-    async def events(self, namespace: str, memory_ids: Collection[str]) -> list[Event]:
+    async def events(
+        self, namespace: str, memory_ids: Collection[str], skip: int = 0, limit: int = UNLIMITED
+    ) -> list[Event]:
         """Oldest first."""
-        rows = await self.database.read("read/events", namespace=namespace, ids=list(memory_ids))
+        rows = await self.database.read(
+            "read/events", namespace=namespace, ids=list(memory_ids), skip=skip, limit=limit
+        )
         return [from_row(Event, row["event"]) for row in rows]
+
+    async def reason_for_retiring(self, namespace: str, memory_id: str) -> str:
+        rows = await self.database.read(
+            "read/reason_for_retiring", namespace=namespace, id=memory_id
+        )
+        return str(rows[0]["reason"]) if rows else ""
+
+    async def page_of_ids(
+        self,
+        namespace: str,
+        *,
+        after: int,
+        limit: int,
+        states: Collection[State],
+        subject: str | None,
+        now: datetime,
+    ) -> dict[str, int]:
+        """Ids with their sequence numbers, in order of arrival."""
+        rows = await self.database.read(
+            "read/page_of_ids",
+            namespace=namespace,
+            after=after,
+            limit=limit,
+            states=[each.value for each in states],
+            subject=subject,
+            now=now,
+        )
+        return {row["id"]: row["sequence"] for row in rows}
+
+    async def recall(self, namespace: str, recall_id: str) -> Recall | None:
+        rows = await self.database.read("read/recall", namespace=namespace, id=recall_id)
+        return from_row(Recall, rows[0]["recall"]) if rows else None
+
+    async def log_recalls(self, namespace: str, recalls: Sequence[Recall]) -> None:
+        """Counts uses without moving the revision, so it never makes a writer start over."""
+        await self.database.write(
+            "commit/log_recalls", namespace=namespace, rows=[to_row(each) for each in recalls]
+        )
 
     async def receipts(self, namespace: str, request_ids: Sequence[str]) -> dict[str, Receipt]:
         if not request_ids:

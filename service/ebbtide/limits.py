@@ -14,3 +14,5 @@ NAMESPACE_CHARACTERS = 128
 CONDITIONS = 64
 RESULTS = 1000
 MESSAGE_BYTES = 4 * KIB * KIB
+# What one page may hold, with room to spare under the message limit.
+PAGE_BYTES = 3 * KIB * KIB

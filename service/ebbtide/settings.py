@@ -10,7 +10,7 @@ from ebbtide.home import default_home
 
 
 class Neo4jSettings(BaseSettings):
-    """A Neo4j of the user's own, from NEO4J_<NAME>. Without a URI the service runs a private one."""
+    """A Neo4j of the user's own, from NEO4J_<NAME>. With no URI a private one is run."""
 
     model_config = SettingsConfigDict(env_prefix="NEO4J_", env_ignore_empty=True)
 

@@ -1,4 +1,4 @@
-"""How associations strengthen and weaken. Strength is computed on read, so decay needs no writes."""
+"""How associations strengthen and weaken. Strength is computed on read, with no writes."""
 
 import math
 from dataclasses import replace

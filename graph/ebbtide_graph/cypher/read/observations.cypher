@@ -2,5 +2,5 @@ UNWIND $ids AS id
 MATCH (m:Memory {id: id}) USING INDEX m:Memory(id)
 WHERE m.namespace = $namespace
 MATCH (m)<-[:SUPPORTS]-(o)
-ORDER BY o.observed_at, o.sequence
+ORDER BY o.observed_at, o.sequence SKIP $skip LIMIT $limit
 RETURN o {.*, observed_at: toString(o.observed_at), recorded_at: toString(o.recorded_at)} AS observation

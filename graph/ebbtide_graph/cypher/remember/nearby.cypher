@@ -1,0 +1,22 @@
+UNWIND $probes AS probe
+CALL (probe) {
+  MATCH (p:Passage)
+    SEARCH p IN (
+      VECTOR INDEX passage_meaning FOR probe.vector
+      WHERE p.namespace = $namespace AND p.subject = probe.subject AND p.kind = 'judged'
+        AND p.valid_to > probe.at
+      LIMIT $by_meaning
+    )
+  RETURN p
+  UNION
+  FILTER probe.keywords IS NOT NULL
+  CALL db.index.fulltext.queryNodes('passage_words', probe.keywords, {limit: 10 * $by_keyword})
+  YIELD node AS p, score
+  WHERE score > 0 AND p.namespace = $namespace AND p.subject = probe.subject
+    AND p.kind = 'judged' AND p.valid_to > probe.at
+  RETURN p LIMIT $by_keyword
+}
+MATCH (p)-[:OF]->(m)
+WITH probe.number AS number, m, max(vector.similarity.cosine(p.embedding, probe.vector)) AS score
+RETURN number, m.id AS id, coalesce(m.first_wording, m.text) AS text, m.source AS source,
+  m.key AS key, 2 * score - 1 AS cosine

@@ -1,0 +1,1 @@
+CREATE INDEX recall_time IF NOT EXISTS FOR (n:Recall) ON (n.namespace, n.at)

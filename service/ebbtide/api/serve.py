@@ -1,0 +1,33 @@
+"""Runs the service in the foreground until it is told to stop."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+
+from ebbtide.api.service import open_service
+from ebbtide.memory.context import wall_clock
+from ebbtide.settings import Settings
+
+
+def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
+    """`on_ready` is given the address. Raises an EbbtideError that names why it cannot start."""
+    with suppress(asyncio.CancelledError):
+        asyncio.run(_serve(settings, on_ready))
+
+
+async def _serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
+    task = asyncio.current_task()
+    assert task is not None
+
+    def stop() -> None:
+        # A second signal must not cut the shutdown short.
+        if not task.cancelling():
+            task.cancel()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN or number is signal.SIGINT:
+            asyncio.get_running_loop().add_signal_handler(number, stop)
+    async with open_service(settings, wall_clock) as service:
+        on_ready(service.address)
+        await asyncio.Event().wait()

@@ -1,0 +1,72 @@
+"""Opens the store and loads the models, side by side, since each takes seconds."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack
+from typing import Any
+
+from ebbtide.memory.context import Clock, Context
+from ebbtide.memory.usage import UsageLog
+from ebbtide.models.embedder import load_embedder
+from ebbtide.models.judge import Judge
+from ebbtide.models.judging import AsyncJudge
+from ebbtide.models.reranker import Reranker
+from ebbtide.settings import Settings
+from ebbtide_graph.database import Database
+from ebbtide_graph.editor import Editor
+from ebbtide_graph.migrations import adopt_embedder, migrate
+from ebbtide_graph.private import PrivateNeo4j
+from ebbtide_graph.store import Store
+
+
+async def open_context(settings: Settings, clock: Clock, resources: AsyncExitStack) -> Context:
+    """Whatever is started is left in `resources` to be stopped."""
+    embedder = asyncio.create_task(
+        asyncio.to_thread(load_embedder, settings.embedder, settings.cache)
+    )
+    judge = asyncio.create_task(asyncio.to_thread(Judge, settings.cache))
+    resources.callback(embedder.cancel)
+    resources.callback(judge.cancel)
+    database = await open_database(settings, resources)
+    info = await adopt_embedder(database, (await embedder).name, (await embedder).dimensions)
+
+    store = Store(database)
+    usage = UsageLog(store)
+    resources.push_async_callback(usage.flush)
+    run_in_background(usage.keep_flushing(), resources)
+    return Context(
+        store=store,
+        editor=Editor(store, clock),
+        usage=usage,
+        embedder=await embedder,
+        judge=AsyncJudge(await judge),
+        reranker=Reranker(settings.reranker, settings.cache),
+        clock=clock,
+        secret=info.secret,
+    )
+
+
+async def open_database(settings: Settings, resources: AsyncExitStack) -> Database:
+    given = settings.neo4j
+    if given.uri:
+        database = Database(
+            given.uri, given.username, given.password.get_secret_value(), given.database
+        )
+    else:
+        server = PrivateNeo4j(settings.home, settings.cache, mirror=settings.maven_mirror)
+        resources.push_async_callback(asyncio.to_thread, server.stop)
+        endpoint = await asyncio.to_thread(server.start)
+        database = Database(endpoint.uri, endpoint.username, endpoint.password, "neo4j")
+    resources.push_async_callback(database.close)
+    await migrate(database)
+    return database
+
+
+def run_in_background(work: Coroutine[Any, Any, None], resources: AsyncExitStack) -> None:
+    task = asyncio.create_task(work)
+
+    async def stop() -> None:
+        task.cancel()
+        await asyncio.wait([task])
+
+    resources.push_async_callback(stop)

@@ -1,0 +1,194 @@
+"""Turns observations into memories: a new one, a merge, or a merge taken apart."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ebbtide.memory.beliefs import HIDDEN_BY_DISUSE, back_newer_side
+from ebbtide.memory.notes import Arrival, embed_wordings
+from ebbtide.models.embedder import Embedder
+from ebbtide.policy import fading
+from ebbtide_graph.draft import Draft
+from ebbtide_graph.records import EdgeType, Kind, Memory, Observation, State, new_id
+
+DEFAULT_IMPORTANCE = 0.5
+DEFAULT_STRATEGIC = 0.5
+
+
+def create(draft: Draft, arrival: Arrival) -> Observation:
+    note = arrival.note
+    observation = _observe(draft, arrival, new_id("mem"))
+    importance = DEFAULT_IMPORTANCE if note.importance is None else note.importance
+    draft.save(
+        Memory(
+            id=observation.memory_id,
+            namespace=draft.namespace,
+            sequence=observation.sequence,
+            kind=Kind.JUDGED if note.judge else Kind.UNJUDGED,
+            text=note.text,
+            wording_id=observation.id,
+            subject=note.subject,
+            key=note.key,
+            source=note.source,
+            thread=note.thread,
+            metadata_json=note.metadata_json,
+            valid_from=arrival.at,
+            opening_sequence=observation.sequence,
+            expires_at=note.expires_at,
+            last_observed_at=arrival.at,
+            importance=importance,
+            priority=importance,
+            strategic=DEFAULT_STRATEGIC if note.strategic is None else note.strategic,
+            contradiction=note.contradiction or 0.0,
+            pinned=note.pinned,
+            stability=fading.INITIAL_STABILITY_DAYS,
+            difficulty=fading.INITIAL_DIFFICULTY,
+            reviewed_at=arrival.at,
+        )
+    )
+    draft.add_passages(arrival.wording.passages(observation.memory_id, arrival.fingerprint))
+    return observation
+
+
+async def merge(
+    draft: Draft, arrival: Arrival, memory_id: str, judged_confidence: float | None
+) -> Observation:
+    """Reinforces a memory with a repeat. With no confidence the wording is one that it has."""
+    before = draft.memories[memory_id]
+    observation = _observe(draft, arrival, memory_id)
+    memory = _reinforced(before, arrival)
+    if arrival.at >= before.last_observed_at:
+        memory = _showing(memory, observation)
+    if arrival.at < before.valid_from:
+        memory = replace(memory, valid_from=arrival.at, opening_sequence=observation.sequence)
+    if judged_confidence is not None:
+        draft.add_passages(arrival.wording.passages(memory_id, arrival.fingerprint))
+        reason = "A note said the same in other words."
+        draft.record(
+            "merge", memory, reason, evidence_id=observation.id, confidence=judged_confidence
+        )
+    elif memory.state is not before.state:
+        draft.record("revive", memory, "It was observed again.", evidence_id=observation.id)
+    else:
+        draft.save(memory)
+    await _weigh_in_disputes(draft, memory_id, arrival)
+    return observation
+
+
+async def detach(
+    draft: Draft, embedder: Embedder, memory_id: str, leaving: Sequence[Observation]
+) -> Memory:
+    """Moves some of a memory's observations, oldest first, to a new memory like it."""
+    original = draft.memories[memory_id]
+    leaving_ids = {each.id for each in leaving}
+    staying = [each for each in await draft.observations(memory_id) if each.id not in leaving_ids]
+    new = replace(
+        _resting_on(original, leaving),
+        id=new_id("mem"),
+        sequence=draft.next_sequence(),
+        state=State.RETIRED if original.state is State.RETIRED else State.ACTIVE,
+    )
+    draft.save(_resting_on(original, staying))
+    for observation in leaving:
+        draft.move_observation(observation, new.id)
+
+    texts = {each.fingerprint: each.text for each in leaving}
+    wordings = await embed_wordings(embedder, list(texts.values()))
+    kept = {each.fingerprint for each in staying}
+    for fingerprint, text in texts.items():
+        draft.add_passages(wordings[text].passages(new.id, fingerprint))
+        if fingerprint not in kept:
+            draft.drop_passages(memory_id, fingerprint)
+    return draft.save(new)
+
+
+def _observe(draft: Draft, arrival: Arrival, memory_id: str) -> Observation:
+    observation = Observation(
+        id=new_id("obs"),
+        namespace=draft.namespace,
+        sequence=draft.next_sequence(),
+        memory_id=memory_id,
+        text=arrival.note.text,
+        fingerprint=arrival.fingerprint,
+        source=arrival.note.source,
+        thread=arrival.note.thread,
+        metadata_json=arrival.note.metadata_json,
+        observed_at=arrival.at,
+        recorded_at=draft.now,
+    )
+    draft.observe(observation)
+    return observation
+
+
+def _reinforced(memory: Memory, arrival: Arrival) -> Memory:
+    note = arrival.note
+    importance = max(memory.importance, note.importance or 0.0)
+    is_latest = arrival.at >= memory.last_observed_at
+    if is_latest:
+        memory = replace(
+            fading.reviewed(memory, arrival.at),
+            expires_at=note.expires_at or memory.expires_at,
+            contradiction=memory.contradiction
+            if note.contradiction is None
+            else note.contradiction,
+            forgotten=False,
+            spared=False,
+            leaves_at=None,
+        )
+    comes_back = (is_latest and memory.state in HIDDEN_BY_DISUSE) or (
+        note.pinned and memory.state is not State.RETIRED
+    )
+    return replace(
+        memory,
+        state=State.ACTIVE if comes_back else memory.state,
+        key=memory.key or note.key,
+        observation_count=memory.observation_count + 1,
+        importance=importance,
+        priority=min(1.0, memory.priority + importance - memory.importance),
+        strategic=max(memory.strategic, note.strategic or 0.0),
+        pinned=memory.pinned or note.pinned,
+        provisional=True,
+    )
+
+
+def _showing(memory: Memory, latest: Observation) -> Memory:
+    return replace(
+        memory,
+        last_observed_at=latest.observed_at,
+        source=latest.source,
+        thread=latest.thread,
+        metadata_json=latest.metadata_json,
+    )
+
+
+def _resting_on(memory: Memory, observations: Sequence[Observation]) -> Memory:
+    first = observations[0]
+    if memory.wording_id not in {each.id for each in observations}:
+        memory = replace(memory, text=first.text, wording_id=first.id)
+    return replace(
+        _showing(memory, observations[-1]),
+        first_wording=None,
+        valid_from=first.observed_at,
+        opening_sequence=first.sequence,
+        observation_count=len(observations),
+        provisional=True,
+    )
+
+
+async def _weigh_in_disputes(draft: Draft, memory_id: str, arrival: Arrival) -> None:
+    for dispute in await draft.edges([memory_id], EdgeType.CONTRADICTS):
+        [rival] = await draft.load([dispute.other_end(memory_id)])
+        if arrival.at < rival.last_observed_at:
+            continue
+        if dispute.end == memory_id:
+            await back_newer_side(draft, dispute, "The belief that disputes it was observed again.")
+        else:
+            # Each side has now been said after the other, so neither is ever settled against.
+            turned = replace(dispute, start=dispute.end, end=memory_id, backing=0, partial=True)
+            draft.record(
+                "dispute",
+                rival,
+                "The belief that it disputed was observed again.",
+                evidence_id=memory_id,
+                add=[turned],
+                remove=[dispute],
+            )

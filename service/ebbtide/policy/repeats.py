@@ -1,0 +1,28 @@
+"""When two notes are the same words, and when the same words mean different people."""
+
+import hashlib
+import re
+import unicodedata
+
+_FIRST_PERSON = re.compile(r"\b(?:(?i:i|me|my|mine|myself|we|our|ours|ourselves)|us)\b(?!/)")
+
+
+def normalised(text: str) -> str:
+    """Letter case stays: it can be all that tells two names or paths apart."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def speaker(text: str, source: str) -> str | None:
+    """Who "I" is in a note, or None if it is not in the first person."""
+    return source if _FIRST_PERSON.search(text) else None
+
+
+def have_different_speakers(text: str, source: str, other_text: str, other_source: str) -> bool:
+    if source == other_source:
+        return False
+    return None not in (speaker(text, source), speaker(other_text, other_source))
+
+
+def fingerprint(namespace: str, subject: str, text: str, source: str) -> str:
+    parts = namespace, subject, speaker(text, source) or "", normalised(text)
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

@@ -1,0 +1,158 @@
+"""One real Neo4j and one real service for the whole run. Each test gets a namespace of its own."""
+
+import json
+import os
+import uuid
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import neo4j
+import pytest
+
+from ebbtide import Client
+from ebbtide.api.embedded import running_service
+from ebbtide.cli.main import main
+from ebbtide.settings import Neo4jSettings, Settings
+from ebbtide_graph.private import PrivateNeo4j
+
+# A developer's own settings must never point a test at their data.
+for variable in [name for name in os.environ if name.startswith(("EBBTIDE_", "NEO4J_"))]:
+    if variable not in ("EBBTIDE_CACHE", "EBBTIDE_MAVEN_MIRROR"):
+        del os.environ[variable]
+
+
+class Clock:
+    """Runs with the wall clock, from wherever it was last put."""
+
+    def __init__(self):
+        self.offset = timedelta(0)
+
+    def __call__(self):
+        return datetime.now(UTC) + self.offset
+
+    @property
+    def now(self):
+        return self()
+
+    def advance(self, **amount):
+        self.offset += timedelta(**amount)
+
+    def set(self, moment):
+        self.offset = moment - datetime.now(UTC)
+
+
+@pytest.fixture(scope="session")
+def shared_clock():
+    return Clock()
+
+
+@pytest.fixture
+def clock(shared_clock):
+    yield shared_clock
+    shared_clock.offset = timedelta(0)
+
+
+@pytest.fixture(scope="session")
+def endpoint(tmp_path_factory):
+    defaults = Settings()
+    server = PrivateNeo4j(
+        tmp_path_factory.mktemp("graph"), defaults.cache, mirror=defaults.maven_mirror
+    )
+    try:
+        yield server.start()
+    finally:
+        server.stop()
+
+
+@pytest.fixture(scope="session")
+def make_settings(endpoint, tmp_path_factory):
+    """Settings for a service on the shared Neo4j, with the loop off unless asked for."""
+
+    def make(**overrides):
+        shared = Neo4jSettings(
+            uri=endpoint.uri, username=endpoint.username, password=endpoint.password
+        )
+        defaults = {"address": "127.0.0.1:0", "upkeep": False, "neo4j": shared}
+        return Settings(**{"home": tmp_path_factory.mktemp("home"), **defaults, **overrides})
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def service(make_settings, shared_clock):
+    with running_service(make_settings(), shared_clock) as running:
+        yield running
+
+
+@pytest.fixture
+def own_service(make_settings, clock):
+    """Starts a further service. It is a replica of the shared one unless `neo4j` is given."""
+    with ExitStack() as stack:
+        yield lambda **overrides: stack.enter_context(
+            running_service(make_settings(**overrides), clock)
+        )
+
+
+@pytest.fixture
+def connect(service):
+    with ExitStack() as stack:
+
+        def open_client(namespace=None, *, to=service, **options):
+            options = {"address": to.address, "api_key": to.api_key, "timeout": 120, **options}
+            namespace = namespace or f"test-{uuid.uuid4().hex[:12]}"
+            return stack.enter_context(Client(namespace=namespace, **options))
+
+        yield open_client
+
+
+@pytest.fixture
+def memory(connect):
+    return connect()
+
+
+@pytest.fixture(scope="session")
+def cypher(endpoint, service):
+    auth = endpoint.username, endpoint.password
+    with neo4j.GraphDatabase.driver(
+        endpoint.uri, auth=auth, telemetry_disabled=True, notifications_min_severity="OFF"
+    ) as driver:
+
+        def run(query, /, **parameters):
+            with driver.session(database="neo4j") as session:
+                return session.run(query, parameters).data()
+
+        yield run
+
+
+@pytest.fixture
+def service_env(service, tmp_path):
+    return os.environ | {
+        "EBBTIDE_ADDRESS": service.address,
+        "EBBTIDE_API_KEY": service.api_key,
+        "EBBTIDE_HOME": str(tmp_path / "home"),
+    }
+
+
+@dataclass(frozen=True)
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def ebbtide(service_env, memory, monkeypatch, capsys):
+    """Runs a command in this process, in the namespace of `memory`."""
+    for name, value in (service_env | {"EBBTIDE_NAMESPACE": memory.namespace}).items():
+        monkeypatch.setenv(name, value)
+
+    def run(*arguments):
+        capsys.readouterr()
+        return Ran(main([str(each) for each in arguments]), *capsys.readouterr())
+
+    return run
