@@ -66,7 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return int(app(arguments or ["--help"], prog_name="ebbtide", standalone_mode=False) or 0)
     except errors.EbbtideError as error:
-        message, code = str(error), _EXIT_CODES.get(type(error), 1)
+        message = str(error)
+        code = next((code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)), 1)
     except typer.TyperException as error:
         message, code = error.format_message(), error.exit_code
     except typer.Abort:

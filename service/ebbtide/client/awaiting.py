@@ -102,4 +102,5 @@ class AwaitingTransport(Transport):
                     return await anext(source, default)
                 return next(source, default)
             case Pause(seconds):
-                return await asyncio.sleep(seconds)
+                await asyncio.sleep(seconds)
+                return None

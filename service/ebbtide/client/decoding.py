@@ -1,6 +1,6 @@
 """Turns messages into dataclasses, by field name and type hint."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import UTC
 from enum import StrEnum
@@ -18,13 +18,13 @@ from ebbtide.client.encoding import LARGEST_EXACT_INT
 T = TypeVar("T")
 
 
-def decode(kind: type[T], message: Message) -> T:
+def decode(kind: Callable[..., T], message: Message) -> T:
     """Fills the dataclass `kind` from the message's fields of the same names.
 
     A field is None if it is unset and its hint allows None, and so is an unset time.
     """
-    values = {}
-    for name, hint, optional, field in _layout(kind, type(message)):
+    values: dict[str, Any] = {}
+    for name, hint, optional, field in _layout(kind, message.DESCRIPTOR):
         value = getattr(message, name)
         may_be_none = optional or isinstance(value, Timestamp)
         if may_be_none and field.has_presence and not message.HasField(name):
@@ -35,13 +35,13 @@ def decode(kind: type[T], message: Message) -> T:
 
 
 @cache
-def _layout(kind: Any, message_type: type[Message]) -> list[tuple[str, Any, bool, Any]]:
+def _layout(kind: Any, descriptor: Any) -> list[tuple[str, Any, bool, Any]]:
     hints = get_type_hints(kind)
     layout = []
     for name in (field.name for field in fields(kind) if hints[field.name] is not NoneType):
         optional = isinstance(hints[name], UnionType)
         hint = get_args(hints[name])[0] if optional else hints[name]
-        layout.append((name, hint, optional, message_type.DESCRIPTOR.fields_by_name[name]))
+        layout.append((name, hint, optional, descriptor.fields_by_name[name]))
     return layout
 
 

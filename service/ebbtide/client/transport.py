@@ -1,7 +1,6 @@
 """What the blocking and the asyncio transport share."""
 
 from abc import ABC, abstractmethod
-from functools import cache
 from typing import Any, Protocol
 
 import grpc
@@ -25,14 +24,14 @@ def error_for(code: int, message: str, reason: str | None) -> EbbtideError:
     return _ERRORS.get(code, EbbtideError)(message, reason=reason)
 
 
-@cache
 def route(request_type: type[Message]) -> tuple[str, Any, Any]:
     """The path, serializer and deserializer of the one RPC that takes this type of request."""
+    descriptor: Any = request_type.DESCRIPTOR
     [method] = (
         method
-        for service in request_type.DESCRIPTOR.file.services_by_name.values()
+        for service in descriptor.file.services_by_name.values()
         for method in service.methods
-        if method.input_type is request_type.DESCRIPTOR
+        if method.input_type is descriptor
     )
     path = f"/{method.containing_service.full_name}/{method.name}"
     return path, request_type.SerializeToString, GetMessageClass(method.output_type).FromString

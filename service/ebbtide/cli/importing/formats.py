@@ -42,8 +42,7 @@ def _detect(source: Source, text_column: str | None) -> Format:
         return known
     if _OPENS_LIKE_JSON.match(source.first_line):
         return Format.JSON
-    header = header_in(source.first_line, "text")
-    return Format.CSV if text_column or (header and len(header[1]) > 1) else Format.TEXT
+    return Format.CSV if text_column or header_in(source.first_line, "text") else Format.TEXT
 
 
 def _text_rows(source: Source, text_column: str) -> Iterator[Row | BadRow]:

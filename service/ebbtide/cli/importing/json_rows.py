@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from ebbtide.cli.importing.source import LONGEST_ROW, TOO_LONG, BadRow, Row, Source
@@ -101,17 +102,28 @@ class _Splitter:
 
 
 def json_rows(source: Source, text_column: str) -> Iterator[Row | BadRow]:
-    first = source.first_line
-    if not (first.startswith("[") or first == "{"):
-        for line, text in source.lines():
-            if text is None or text.strip():
-                yield _row(line, text and text.strip().removesuffix(","), text_column)
-        return
+    # A comment or a title above the data is a bad row, and does not decide how the rest is read.
+    for line, piece in source.pieces:
+        if (first := piece.strip()).startswith(("[", "{", '"')):
+            source.pieces = chain([(line, piece)], source.pieces)
+            read = _document_rows if first[0] == "[" or first == "{" else _line_rows
+            yield from read(source, text_column)
+            return
+        if first:
+            yield _row(line, first, text_column)
+
+
+def _line_rows(source: Source, text_column: str) -> Iterator[Row | BadRow]:
+    for line, text in source.lines():
+        if text is None or text.strip():
+            yield _row(line, text and text.strip().removesuffix(","), text_column)
+
+
+def _document_rows(source: Source, text_column: str) -> Iterator[Row | BadRow]:
     splitter, line = _Splitter(), 1
     for line, piece in source.pieces:
         yield from (_row(*found, text_column) for found in splitter.feed(line, piece))
-    for start, _ in splitter.flush():
-        yield BadRow(start, "This row never ends, so nothing from here on was read.")
-        return
-    if splitter.in_array:
+    if unfinished := list(splitter.flush()):
+        yield BadRow(unfinished[0][0], "This row never ends, so nothing from here on was read.")
+    elif splitter.in_array:
         yield BadRow(line, "The array is not closed: the file may have been cut short.")
