@@ -72,6 +72,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message, code = error.format_message(), error.exit_code
     except typer.Abort:
         message, code = "Stopped.", 1
+    except SystemExit as exit:
+        # Typer ends with 1 when the reader of a pipe has gone; a shell expects SIGPIPE's code.
+        if isinstance(exit.__context__, BrokenPipeError):
+            return 141
+        raise
     except OSError as error:
         message, code = f"{error.filename}: {error.strerror}" if error.filename else str(error), 1
     warn(f"ebbtide: {message}")
