@@ -28,23 +28,13 @@ _FIGURE = re.compile(r"((?<![\w.])-)?(\d+(?:,\d{3})*(?:\.\d+)?)(?:(:)(?:00)?|\s?
 _IDENTIFIER = re.compile(
     r"[^\W\d][\w-]*\d\w*|\w+(?:[_/@\\]\w+)+|\w+(?:\.\w+){2,}|\w\w+\.[a-z]{2,}|\w+[+#]+"
 )
-_NAME = re.compile(r"(?<=[\w,;] )[A-Z][^\W\d_]*|[^\x00-\u024f\W]+")
-_MACHINE_VALUE = re.compile(
-    r"\d{1,3}(?:\.\d{1,3}){3}|0x[0-9a-f]+|\b(?=[a-f]*\d)[0-9a-f]{8,}\b|[a-z][_.-]+\d{4,}|\w=\d",
-    re.I,
+_NAME = re.compile(r"(?<=[\w,;] )[A-Z][^\W\d_]*\b|[^\x00-\u024f\W]+")
+_NOT_NAMES = {"I", "User", "Celsius", "Fahrenheit"}
+_CALENDAR = re.compile(
+    r"^(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
+    r"(r?uary|ch|il|e|y|ust|t|t?ember|ober|(s|nes|rs|ur)?(day)?)$"
 )
-_LOG_OPENING = re.compile(
-    r"^\W?(\d{4}[-/.]\d\d[-/.]\d\d[T -]\d\d[:.]|\d\d:\d\d:\d\d)"
-    r"|^.{0,60}\b(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"
-)
-_STATE = re.compile(
-    r"\b(is|are|am|was|were|has|have|now|uses|runs|lives|points|listens|moved|changed|set)\b|'[sv]",
-    re.IGNORECASE,
-)
-_HAPPENED = re.compile(r"\b([a-z]{2,}[^e\W]ed|spent|paid|bought|sold|took|ran|sent|ate)\b", re.I)
-_WITH_DIGITS = re.compile(r"\S*\d\S*")
-_YEAR = re.compile(r"\b(in|of) [12]\d{3}\b")
-_NEW_LEVEL = re.compile(r"\b(to|at|for) \W?\d")
+WITH_DIGITS = re.compile(r"\S*\d\S*")
 
 
 def particulars_agree(one: str, other: str) -> bool:
@@ -58,17 +48,8 @@ def particulars_agree(one: str, other: str) -> bool:
     )
 
 
-def are_separate_events(one: str, other: str) -> bool:
-    """Log lines, or one report of something that happened, filled in with other figures."""
-    if _WITH_DIGITS.findall(one) == _WITH_DIGITS.findall(other):
-        return False
-    if _is_log_line(one) and _is_log_line(other):
-        return True
-    return (
-        _WITH_DIGITS.sub("#", one) == _WITH_DIGITS.sub("#", other)
-        and bool(_HAPPENED.search(one))
-        and not (_STATE.search(one) or _NEW_LEVEL.search(one) or _YEAR.search(one))
-    )
+def differ_only_in_figures(one: str, other: str) -> bool:
+    return one != other and WITH_DIGITS.sub("#", one) == WITH_DIGITS.sub("#", other)
 
 
 def differ_in_last_slot(earlier: str, later: str) -> bool:
@@ -84,34 +65,34 @@ def differ_in_last_slot(earlier: str, later: str) -> bool:
     )
 
 
-def _is_log_line(text: str) -> bool:
-    machine_values = len(_MACHINE_VALUE.findall(text))
-    if _LOG_OPENING.search(text) or machine_values >= 2:
-        return True
-    return machine_values == 1 and len(text.split()) > 3 and not _STATE.search(text)
-
-
 def _has_ids_of(note: str, other: str) -> bool:
     """Spacing may differ ("sha256", "SHA-256"), but an id is never matched by part of another."""
     for found in _IDENTIFIER.findall(other):
         parts = re.findall(r"\d+|[^\W\d]+|[+#]+", found.removeprefix("v"))
-        spelling = r"\W?".join(map(re.escape, parts))
+        spelling = r"[\W_]{0,2}".join(map(re.escape, parts))
         case = 0 if found not in (found.lower(), found.upper()) and len(parts) > 2 else re.I
         if not re.search(rf"(?<!\w)v?{spelling}(?![\w+#]|\.\d)", note, case):
             return False
     return True
 
 
+def name_different_things(one: str, other: str, *, within: tuple[str, str]) -> bool:
+    """Each of two passages has a name that the other's whole note lacks."""
+    ours, theirs = _unshared_names(one, within[1]), _unshared_names(other, within[0])
+    return bool(ours and theirs) and not any(_are_akin(a, b) for a in ours for b in theirs)
+
+
 def _names_agree(one: str, other: str) -> bool:
     """An acronym or a word like "Polish" may stand for plain words, but not for another name."""
     ours, theirs = _unshared_names(one, other), _unshared_names(other, one)
     if ours and theirs:
-        return all(
-            _is_derived(a) != _is_derived(b) and a[:2].casefold() == b[:2].casefold()
-            for a in ours
-            for b in theirs
-        )
+        return all(_are_akin(a, b) for a in ours for b in theirs)
     return all(_is_derived(name) for name in ours + theirs)
+
+
+def _are_akin(one: str, other: str) -> bool:
+    letters = 1 if one.isupper() or other.isupper() else 2
+    return _is_derived(one) != _is_derived(other) and one[:letters] == other[:letters]
 
 
 def _is_derived(name: str) -> bool:
@@ -119,14 +100,18 @@ def _is_derived(name: str) -> bool:
 
 
 def _unshared_names(note: str, other: str) -> list[str]:
-    names = [name for name in _NAME.findall(note) if name not in {"I", "User"}]
+    names = [name for name in _NAME.findall(note) if name not in _NOT_NAMES]
     opening, _, rest = note.partition(" ")
     # A capital proves nothing at the start, unless that word is all that sets the notes apart.
     alone = rest == other.partition(" ")[2] and opening.casefold() not in FUNCTION_WORDS
     if alone or (opening.endswith(":") and other.partition(" ")[0].endswith(":")):
         names.extend(re.findall(r"^[A-Z]\w*", opening))
-    known = {word.removesuffix("s") for word in words(other)}
-    return [name for name in names if name.casefold().removesuffix("s") not in known]
+    known = {_plain(word) for word in words(other)}
+    return [name for name in names if _plain(name.casefold()) not in known]
+
+
+def _plain(word: str) -> str:
+    return _CALENDAR.sub(r"\1", word.removesuffix("s"))
 
 
 def _numbers_agree(one: str, other: str) -> bool:
@@ -152,6 +137,11 @@ def _figures(text: str) -> list[tuple[float, str]]:
         _IDENTIFIER.sub("", text).casefold(),
     )
     text = re.sub(r"\b([2-9])0-([1-9])\b", r"\1\2", text)
+    text = re.sub(
+        r"\b(a|[1-9]) hundred(?: and (\d\d?))?\b",
+        lambda found: str(100 * int(found[1].replace("a", "1")) + int(found[2] or 0)),
+        text,
+    )
     return [
         (float(sign + digits.replace(",", "")), colon or unit)
         for sign, digits, colon, unit in _FIGURE.findall(text)
@@ -183,6 +173,7 @@ def _trade_places(one: str, other: str) -> bool:
             reworded = (before[0] | before[1]) ^ (after[0] | after[1])
             between = set(first[end:next_start])
             listed = between <= FUNCTION_WORDS and between & {"and", "or"}
-            if went - FUNCTION_WORDS and came - FUNCTION_WORDS and not (listed or reworded):
+            phrase_moved = (went | came) & {"at", "in", "on", "for", "is", "was"}
+            if went and came and not (listed or reworded or phrase_moved):
                 return True
     return False

@@ -1,13 +1,12 @@
 """Chooses which of a new note's neighbours are worth a pass through the judge."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ebbtide.policy.particulars import are_separate_events
+from ebbtide.policy.separate import are_separate
 from ebbtide.policy.verdicts import Neighbour
-from ebbtide.policy.wording import topic_words
+from ebbtide.policy.wording import tells_of_change, topic_words
 
 MOST = 3
 BAR = 0.62
@@ -15,13 +14,6 @@ BAR = 0.62
 LAG = 0.3
 OVERLAP_WEIGHT = 0.4
 CHANGE_BONUS = 0.15
-
-_CHANGE = re.compile(
-    r"\b(no longer|any ?more|used to|instead|now(adays)?|these days|from now|turns out|correction"
-    r"|(switch|mov|chang|replac|renam|reschedul|updat|cancell?|stopp|dropp|finish|remov|clos)ed"
-    r"|quit|sold|left|gave up|given up|took over|gone off|lost interest)\b",
-    re.IGNORECASE,
-)
 
 
 def shortlist(text: str, neighbours: Sequence[Neighbour]) -> list[int]:
@@ -31,7 +23,7 @@ def shortlist(text: str, neighbours: Sequence[Neighbour]) -> list[int]:
         (at for at, score in enumerate(scores) if score >= BAR),
         key=lambda at: -scores[at],
     )
-    ranked = [at for at in ranked if not are_separate_events(neighbours[at].text, text)]
+    ranked = [at for at in ranked if not are_separate(neighbours[at].text, text)]
     return [at for at in ranked[:MOST] if scores[at] >= scores[ranked[0]] - LAG]
 
 
@@ -40,11 +32,11 @@ def promise(text: str, neighbours: Sequence[Neighbour]) -> list[float]:
     own = topic_words(text)
     topics = [topic_words(neighbour.text) for neighbour in neighbours]
     holders = Counter(word for topic in topics for word in topic & own)
-    tells_change = bool(_CHANGE.search(text))
+    is_change = tells_of_change(text)
     scores = []
     for neighbour, topic in zip(neighbours, topics, strict=True):
         shared = sum(holders[word] ** -0.5 for word in topic & own)
         overlap = shared / math.sqrt(max(1, min(len(own), len(topic), 9)))
-        bonus = CHANGE_BONUS * tells_change * (1 + min(shared, 1)) / 2
+        bonus = CHANGE_BONUS * is_change * (1 + min(shared, 1)) / 2
         scores.append(neighbour.cosine + OVERLAP_WEIGHT * min(overlap, 1) + bonus)
     return scores

@@ -42,6 +42,12 @@ _SENTENCE_END = re.compile(
 _CLAUSE_BREAK = re.compile(
     r"[,;.!] |\n| [-&+/\u2013\u2014] |\b(and|but|while|with|who|which|plus)\b"
 )
+_CHANGE = re.compile(
+    r"\b(no longer|any ?more|used to|instead|now(adays)?|these days|from now|turns out|correction"
+    r"|(switch|mov|chang|replac|renam|reschedul|updat|cancell?|stopp|dropp|finish|remov|clos)ed"
+    r"|quit|sold|left|gave up|given up|took over|gone off|lost interest)\b",
+    re.IGNORECASE,
+)
 _SPEAKER = re.compile(r"([A-Z][a-z]+(?: [A-Z][a-z]+)?): ")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|s|e|y)$")
 
@@ -68,6 +74,10 @@ def sentences(text: str) -> list[str]:
 
 def statements(text: str) -> list[str]:
     return [sentence for sentence in sentences(text) if not sentence.endswith("?")]
+
+
+def tells_of_change(text: str) -> bool:
+    return bool(_CHANGE.search(text))
 
 
 def has_several_clauses(text: str) -> bool:

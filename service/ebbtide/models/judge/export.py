@@ -24,10 +24,10 @@ def merged_network(adapter: Path) -> PairNetwork:
     return network
 
 
-def export(adapter: Path, folder: Path) -> None:
+def export(network: PairNetwork, folder: Path) -> None:
     exact = folder / "float32.onnx"
     torch.onnx.export(
-        merged_network(adapter),
+        network,
         (torch.ones(1, 16, dtype=torch.long),),
         exact,
         input_names=["tokens"],
@@ -45,4 +45,4 @@ def export(adapter: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    export(ADAPTER, Path(sys.argv[1]))
+    export(merged_network(ADAPTER), Path(sys.argv[1]))

@@ -6,7 +6,12 @@ from pathlib import Path
 
 from ebbtide.models.judge.reader import Odds, PairReader, exported
 from ebbtide.models.judge.spec import WINDOW
-from ebbtide.policy.particulars import are_separate_events, differ_in_last_slot, particulars_agree
+from ebbtide.policy.particulars import (
+    differ_in_last_slot,
+    differ_only_in_figures,
+    particulars_agree,
+)
+from ebbtide.policy.separate import are_separate
 from ebbtide.policy.shortlist import shortlist
 from ebbtide.policy.verdicts import Neighbour, Relation, Verdict
 from ebbtide.policy.wording import (
@@ -45,7 +50,7 @@ class Judge:
         if earlier == later:
             return Verdict(Relation.SAME, 1.0)
         readable = self._can_read(earlier) and self._can_read(later)
-        if not readable or are_separate_events(earlier, later):
+        if not readable or are_separate(earlier, later):
             return _NOT_JUDGED
         length = self._reader.length(earlier, later)
         single = len(sentences(earlier)) == len(sentences(later)) == 1
@@ -69,7 +74,7 @@ class Judge:
         readings = [
             self._odds(old, new)
             for old, new in _most_related(sentences(earlier), sentences(later))
-            if self._reader.length(old, new) <= WINDOW and not are_separate_events(old, new)
+            if self._reader.length(old, new) <= WINDOW and not are_separate(old, new)
         ]
         if not readings:
             return _NOT_JUDGED
@@ -78,9 +83,9 @@ class Judge:
 
     def _odds(self, earlier: str, later: str) -> Odds:
         odds = self._reader.odds(earlier, later)
-        if has_several_clauses(earlier):
-            return odds
-        return odds._replace(supersedes=odds.conflict, partial=0.0)
+        if differ_only_in_figures(earlier, later) and not particulars_agree(earlier, later):
+            odds = odds.without("same")
+        return odds if has_several_clauses(earlier) else odds.without("partial")
 
     def _can_read(self, text: str) -> bool:
         return is_english(text, self._reader.knows)

@@ -34,6 +34,11 @@ class Odds(NamedTuple):
     def conflict(self) -> float:
         return self.supersedes + self.partial
 
+    def without(self, label: str) -> "Odds":
+        """The odds once one label is known to be impossible."""
+        rest = self._replace(**{label: 0.0})
+        return Odds(*(each / sum(rest) for each in rest))
+
 
 class PairReader:
     def __init__(self, folder: Path) -> None:

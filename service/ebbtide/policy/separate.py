@@ -1,0 +1,98 @@
+"""Look-alike notes that cannot repeat or replace each other, told apart without a model."""
+
+import re
+
+from ebbtide.policy.particulars import WITH_DIGITS, differ_only_in_figures, name_different_things
+from ebbtide.policy.wording import sentences, tells_of_change
+
+_MACHINE_VALUE = re.compile(
+    r"\d{1,3}(?:\.\d{1,3}){3}|0x[0-9a-f]+|\b(?=[a-f]*\d)[0-9a-f]{8,}\b|[a-z][_.-]+\d{4,}|\w=\d",
+    re.I,
+)
+_LOG_OPENING = re.compile(
+    r"^\W?(\d{4}[-/.]\d\d[-/.]\d\d[T -]\d\d[:.]|\d\d:\d\d:\d\d)"
+    r"|^.{0,60}\b(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"
+)
+_STATE = re.compile(
+    r"\b(is|are|am|was|were|has|have|now|uses|runs|lives|points|listens|moved|changed|set)\b|'[sv]",
+    re.IGNORECASE,
+)
+_HAPPENED = re.compile(r"\b([a-z]{2,}[^e\W]ed|spent|paid|bought|sold|took|ran|sent|ate)\b", re.I)
+_YEAR = re.compile(r"\b(in|of) [12]\d{3}\b")
+_NEW_LEVEL = re.compile(r"\b(to|at|for) \W?\d")
+_OUTLAY = re.compile(
+    r"\b(spent|paid|bought|purchased|ordered|grabbed|picked up|tipped|donated|walked|ran|cycled"
+    r"|swam|drove|ate|drank|slept)\b",
+    re.IGNORECASE,
+)
+_MONEY = re.compile(r"[$£€¥₹]\s?\d|\d (dollars|pounds|euros|bucks)\b")
+_OCCASION = re.compile(
+    r"\b(just|earlier|today|tonight|yesterday|last night|this (morning|afternoon|evening))\b",
+    re.IGNORECASE,
+)
+_STANDING = re.compile(
+    r"\b(so far|in total|altogether|a month|a year|per|balance|price|rent|salary|fee|limit)\b",
+    re.IGNORECASE,
+)
+_AMENDS = re.compile(
+    r"\b(correction|make that|I meant?|mistake|misread|wrong|typo|scratch that|turns out)\b"
+    r"|\bnot \W?\d",
+    re.IGNORECASE,
+)
+
+
+def are_separate(earlier: str, later: str) -> bool:
+    return are_separate_events(earlier, later) or _have_own_subjects(earlier, later)
+
+
+def are_separate_events(earlier: str, later: str) -> bool:
+    """Log lines, or reports of something that happened, each with figures of its own."""
+    if _figures(earlier) == _figures(later):
+        return False
+    if _is_log_line(earlier) and _is_log_line(later):
+        return True
+    if _AMENDS.search(later):
+        return False
+    if _is_tally_entry(earlier) and _is_tally_entry(later):
+        return True
+    return (
+        differ_only_in_figures(earlier, later)
+        and bool(_HAPPENED.search(earlier))
+        and not any(pattern.search(earlier) for pattern in (_STATE, _NEW_LEVEL, _YEAR))
+    )
+
+
+def _figures(text: str) -> list[str]:
+    return sorted(found.strip(".,;!?") for found in WITH_DIGITS.findall(text))
+
+
+def _is_tally_entry(text: str) -> bool:
+    """One purchase or outing with its amount, of the sort that happens again and again."""
+    return any(
+        not _STANDING.search(sentence)
+        and (
+            _OUTLAY.search(sentence) or _OCCASION.search(sentence)
+            if _MONEY.search(sentence)
+            else _OUTLAY.search(sentence) and _OCCASION.search(sentence)
+        )
+        for sentence in sentences(text)
+        if WITH_DIGITS.search(sentence)
+    )
+
+
+def _is_log_line(text: str) -> bool:
+    machine_values = len(_MACHINE_VALUE.findall(text))
+    if _LOG_OPENING.search(text) or machine_values >= 2:
+        return True
+    return machine_values == 1 and len(text.split()) > 3 and not _STATE.search(text)
+
+
+def _have_own_subjects(earlier: str, later: str) -> bool:
+    """ "The mayor of A is X" says nothing against "The mayor of B is Y"."""
+    one, other = (note.partition(" is ") for note in (earlier, later))
+    return (
+        len(sentences(earlier)) == len(sentences(later)) == 1
+        and not tells_of_change(later)
+        and name_different_things(one[0], other[0], within=(earlier, later))
+        and name_different_things(f"is {one[2]}", f"is {other[2]}", within=(earlier, later))
+    )
