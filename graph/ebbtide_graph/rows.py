@@ -1,6 +1,7 @@
 """Turns records into Cypher parameters, and rows into records."""
 
 import json
+from collections.abc import Callable
 from dataclasses import fields
 from datetime import UTC, datetime
 from enum import Enum
@@ -22,9 +23,7 @@ CAPTION_LENGTH = 60
 METADATA_PREFIX = "meta_"
 
 
-@cache
-def _adapter(record_type: type) -> TypeAdapter[Any]:
-    return TypeAdapter(record_type)
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @cache

@@ -99,16 +99,12 @@ class Neighbourhood:
         if number not in self._nearby:
             await self._search([self._probes[number]])
         arrival, known = self._arrivals[number], self._draft.memories
-        note = arrival.note
-        found = sorted(self._nearby[number] + self._drafted_nearby(arrival), key=lambda x: x.cosine)
-        nearest = {
-            each.id: each
-            for each in found
-            if (each.id not in known or known[each.id].ends_at > arrival.at)
-            and not (note.key and each.key)
-            and not have_different_speakers(note.text, note.source, each.text, each.source)
-        }
-        return sorted(nearest.values(), key=lambda each: -each.cosine)
+        found = [
+            each
+            for each in self._nearby[number] + self._drafted_nearby(arrival)
+            if each.id not in known or known[each.id].ends_at > arrival.at
+        ]
+        return comparable(found, arrival.note.text, arrival.note.source, arrival.note.key)
 
     async def _search(self, probes: Sequence[Probe]) -> None:
         found = await lookups.nearby(self._draft.store, self._draft.namespace, probes)
@@ -132,6 +128,17 @@ class Neighbourhood:
         found.sort(key=lambda each: -each.cosine)
         cut = lookups.NEIGHBOURS_BY_MEANING
         return found[:cut] + _sharing_rare_words(arrival.note.text, found[cut:])
+
+
+def comparable(found: Sequence[Nearby], text: str, source: str, key: str | None) -> list[Nearby]:
+    """Each belief once, nearest first, without those of another key or another speaker."""
+    nearest = {
+        each.id: each
+        for each in sorted(found, key=lambda each: each.cosine)
+        if not (key and each.key)
+        and not have_different_speakers(text, source, each.text, each.source)
+    }
+    return sorted(nearest.values(), key=lambda each: -each.cosine)
 
 
 def _sharing_rare_words(text: str, others: Sequence[Nearby]) -> list[Nearby]:
