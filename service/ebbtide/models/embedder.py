@@ -89,13 +89,13 @@ def load_embedder(name: str, cache: Path) -> Embedder:
 
     def load(local_only: bool) -> Encoder:
         if name == DEFAULT_EMBEDDER:
-            return _onnx_encoder(folder, local_only)
+            return default_encoder(folder, local_only)
         return _sentence_transformer(name, folder, local_only)
 
     return Embedder(name, load_model("embedder", name, load))
 
 
-def _onnx_encoder(folder: Path, local_only: bool) -> Encoder:
+def default_encoder(folder: Path, local_only: bool) -> Encoder:
     from huggingface_hub import hf_hub_download
 
     network, tokenizer = (

@@ -20,9 +20,10 @@ USES_THAT_COUNT = 10
 
 # The share of their words, numbers aside, that near-copies have in common.
 COPY_OVERLAP = 0.8
-# Each copy after the first few keeps this much of the relevance of the one before.
-FREE_COPIES = 2
-COPY_FACTOR = 0.6
+MOST_COMPARED = 50
+# A copy or a forgotten memory makes way for answers with this share of its closeness in meaning.
+COPY_YIELDS_TO = 0.6
+FORGOTTEN_YIELDS_TO = 0.4
 
 RERANK = 0.12
 SMALLEST_STEP = 1e-3
@@ -61,13 +62,10 @@ def by_total(answers: Sequence[Answer]) -> list[Answer]:
     return sorted(answers, key=lambda each: (-each.total, -each.candidate.facts.last_observed))
 
 
-def order(answers: Sequence[Answer], wanted: int) -> list[Answer]:
-    """Best first. Near-copies are looked for only as far as the first `wanted` need."""
+def order(answers: Sequence[Answer], limit: int) -> list[Answer]:
     ranked = by_total(answers)
+    _thin_copies(ranked, limit)
     _sink_forgotten(ranked)
-    ranked = by_total(ranked)
-    _thin_copies(ranked, wanted)
-    ranked = by_total(ranked)
     _lift_newer_rivals(ranked)
     return by_total(ranked)
 
@@ -78,44 +76,41 @@ def score(total: float) -> float:
 
 
 def _sink_forgotten(ranked: list[Answer]) -> None:
+    remembered = [each for each in ranked if not each.candidate.facts.forgotten]
     for answer in ranked:
-        if not answer.candidate.facts.forgotten:
+        if answer.candidate.facts.forgotten:
+            _make_way(answer, remembered, "forgotten", FORGOTTEN_YIELDS_TO)
+
+
+def _thin_copies(ranked: list[Answer], limit: int) -> None:
+    """Near-copies of one note may take half of the list before they make way."""
+    groups: list[tuple[set[str], list[Answer]]] = []
+    for answer in ranked:
+        if answer.weak or answer.candidate.facts.forgotten or "identifiers" in answer.parts:
             continue
-        # Only what really answers goes ahead of it, so that it can still be found.
-        ahead = [
-            each.total
-            for each in ranked
-            if not (each.weak or each.candidate.facts.forgotten)
-            and each.parts["meaning"] >= 0.4 * answer.parts["meaning"]
-        ]
-        ceiling = 0.9 * min(ahead, default=answer.total)
-        # Its own total keeps several forgotten answers in their order.
-        answer.add("forgotten", min(answer.total, ceiling * score(2 * answer.total)) - answer.total)
-
-
-def _thin_copies(ranked: list[Answer], wanted: int) -> None:
-    """A copy makes way for other real answers, and never for a weak or forgotten one."""
-    real = [each for each in ranked if not (each.weak or each.candidate.facts.forgotten)]
-    if not real:
-        return
-    floor = max(
-        [real[-1].total * 0.95] + [each.total for each in ranked[ranked.index(real[-1]) + 1 :][:1]]
-    )
-    originals: list[tuple[set[str], list[Answer]]] = []
-    for answer in real:
-        if len(originals) >= wanted:
-            break
         words = set(_LETTERS.findall(answer.candidate.text.lower()))
-        for theirs, copies in originals:
+        for theirs, copies in groups[-MOST_COMPARED:]:
             if len(words & theirs) >= COPY_OVERLAP * len(words | theirs) > 0:
                 copies.append(answer)
                 break
         else:
-            originals.append((words, [answer]))
-    for _, copies in originals:
-        for place, copy in enumerate(copies[FREE_COPIES:], start=1):
-            if "identifiers" not in copy.parts:
-                copy.add("repetition", (copy.total - floor) * (max(COPY_FACTOR**place, 0.01) - 1))
+            if len(groups) >= limit:
+                break
+            groups.append((words, [answer]))
+    allowed = max(1, limit // 2)
+    others = [each for _, copies in groups for each in copies[:allowed]]
+    for _, copies in groups:
+        for copy in copies[allowed:]:
+            _make_way(copy, others, "repetition", COPY_YIELDS_TO)
+
+
+def _make_way(answer: Answer, others: list[Answer], part: str, share: float) -> None:
+    """Only for those that really answer, so that it can still be found."""
+    least = share * answer.parts["meaning"]
+    ahead = [each.total for each in others if not each.weak and each.parts["meaning"] >= least]
+    # Its own total keeps those that make way in their order.
+    lowered = min([answer.total, *ahead]) * (0.8 + 0.15 * score(answer.total))
+    answer.add(part, lowered - answer.total)
 
 
 def _lift_newer_rivals(ranked: list[Answer]) -> None:

@@ -21,7 +21,8 @@ TO_REPLY = 0.55
 TO_NEXT_TURN = 0.25
 TO_PREVIOUS_TURN = 0.15
 # The share of its gap to a better match that a memory closes by being linked, or in its thread.
-ALONG_EDGE = {Association.LINK: 0.6, Association.USED_TOGETHER: 0.5, Association.SIMILAR: 0.15}
+ALONG_EDGE: dict[str, float] = {Association.LINK: 0.6, Association.USED_TOGETHER: 0.5}
+ALONG_INFERRED_EDGE = 0.15
 WITHIN_THREAD = 0.3
 
 # A hit is weak unless it passes one of these.
@@ -122,7 +123,7 @@ def _carries(seed: Answer, other: Answer) -> bool:
 
 def _gift(link: Link, seed: Answer, other: Answer) -> float:
     if link.kind != Association.THREAD:
-        return ALONG_EDGE[Association(link.kind)] * (seed.own - other.own)
+        return ALONG_EDGE.get(link.kind, ALONG_INFERRED_EDGE) * (seed.own - other.own)
     if not link.forward:
         return TO_PREVIOUS_TURN * seed.own
     return (TO_REPLY if "?" in seed.candidate.text else TO_NEXT_TURN) * seed.own
