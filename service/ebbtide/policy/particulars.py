@@ -27,6 +27,7 @@ _UNIT_RATIOS = (7, 12, 24, 60, 100, 1000, 1024, 3600, 1e6, 1e9)
 _FIGURE = re.compile(r"((?<![\w.])-)?(\d+(?:,\d{3})*(?:\.\d+)?)(?:(:)(?:00)?|\s?([^\W\d]*))")
 _IDENTIFIER = re.compile(
     r"[^\W\d][\w-]*\d\w*|\w+(?:[_/@\\]\w+)+|\w+(?:\.\w+){2,}|\w\w+\.[a-z]{2,}|\w+[+#]+"
+    r"|(?<=[a-zA-Z] )\d+\.\d+0\b"  # Version 3.10 is not 3.1.
 )
 _NAME = re.compile(r"(?<=[\w,;] )[A-Z][^\W\d_]*\b|[^\x00-\u024f\W]+")
 _NOT_NAMES = {"I", "User", "Celsius", "Fahrenheit"}
@@ -68,7 +69,7 @@ def differ_in_last_slot(earlier: str, later: str) -> bool:
 def _has_ids_of(note: str, other: str) -> bool:
     """Spacing may differ ("sha256", "SHA-256"), but an id is never matched by part of another."""
     for found in _IDENTIFIER.findall(other):
-        parts = re.findall(r"\d+|[^\W\d]+|[+#]+", found.removeprefix("v"))
+        parts = re.findall(r"\d+|[^\W\d_]+|[+#]+", found.removeprefix("v"))
         spelling = r"[\W_]{0,2}".join(map(re.escape, parts))
         case = 0 if found not in (found.lower(), found.upper()) and len(parts) > 2 else re.I
         if not re.search(rf"(?<!\w)v?{spelling}(?![\w+#]|\.\d)", note, case):

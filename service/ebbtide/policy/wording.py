@@ -48,6 +48,7 @@ _CHANGE = re.compile(
     r"|quit|sold|left|gave up|given up|took over|gone off|lost interest)\b",
     re.IGNORECASE,
 )
+_CONJUNCTION = re.compile(r"; | (?:and|but|while|plus|&) ")
 _SPEAKER = re.compile(r"([A-Z][a-z]+(?: [A-Z][a-z]+)?): ")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|s|e|y)$")
 
@@ -74,6 +75,19 @@ def sentences(text: str) -> list[str]:
 
 def statements(text: str) -> list[str]:
     return [sentence for sentence in sentences(text) if not sentence.endswith("?")]
+
+
+def leaves_a_fact_standing(earlier: str, later: str) -> bool:
+    """Whether the earlier note has several parts, of which the later may replace only some."""
+    unrepeated = set(statements(earlier)) - set(sentences(later))
+    if len(unrepeated) != 1:
+        return bool(unrepeated)
+    parts = [topic_words(part) for part in _CONJUNCTION.split(unrepeated.pop())]
+    parts = [part for part in parts if part]
+    if len(parts) < 2:
+        return False
+    mentioned = topic_words(later) - set.intersection(*parts)
+    return any(part.isdisjoint(mentioned) for part in parts)
 
 
 def tells_of_change(text: str) -> bool:

@@ -38,10 +38,15 @@ def export(network: PairNetwork, folder: Path) -> None:
     )
     quantize_dynamic(exact, folder / MODEL_FILE, weight_type=QuantType.QInt8, per_channel=True)
     exact.unlink()
-    tokenizer = Tokenizer.from_pretrained(BASE_MODEL)
+    pair_tokenizer().save(str(folder / TOKENIZER_FILE))
+
+
+def pair_tokenizer() -> Tokenizer:
+    """Never truncates, so that an overlong pair is noticed."""
+    tokenizer: Tokenizer = Tokenizer.from_pretrained(BASE_MODEL)
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    tokenizer.save(str(folder / TOKENIZER_FILE))
+    return tokenizer
 
 
 if __name__ == "__main__":

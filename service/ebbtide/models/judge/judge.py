@@ -17,8 +17,8 @@ from ebbtide.policy.verdicts import Neighbour, Relation, Verdict
 from ebbtide.policy.wording import (
     has_several_clauses,
     is_english,
+    leaves_a_fact_standing,
     sentences,
-    statements,
     topic_words,
 )
 
@@ -61,25 +61,25 @@ class Judge:
 
     def _compare_whole(self, earlier: str, later: str) -> Verdict:
         odds = self._odds(earlier, later)
-        if odds.same >= MERGE_AT and particulars_agree(earlier, later):
-            same = min(odds.same, self._reader.odds(later, earlier).same)
+        if odds.same >= 2 * MERGE_AT - 1 and particulars_agree(earlier, later):
+            same = (odds.same + self._reader.odds(later, earlier).same) / 2
             if same >= MERGE_AT:
                 return Verdict(Relation.SAME, same)
-        unrepeated = set(statements(earlier)) - set(sentences(later))
         bar = SLOT_DISPUTE_AT if differ_in_last_slot(earlier, later) else DISPUTE_AT
-        return _conflict(odds, bar, several_facts=len(unrepeated) > 1)
+        return _conflict(odds, bar, several_facts=leaves_a_fact_standing(earlier, later))
 
     def _compare_sentences(self, earlier: str, later: str) -> Verdict:
         """Never merges, and retires only a note that was read to its end."""
         readings = [
             self._odds(old, new)
             for old, new in _most_related(sentences(earlier), sentences(later))
-            if self._reader.length(old, new) <= WINDOW and not are_separate(old, new)
+            if self._reader.fits(old, new) and not are_separate(old, new)
         ]
         if not readings:
             return _NOT_JUDGED
         odds = max(readings, key=lambda reading: reading.conflict)
-        return _conflict(odds, DISPUTE_AT, several_facts=len(sentences(earlier)) > 1)
+        several = len(sentences(earlier)) > 1 or leaves_a_fact_standing(earlier, later)
+        return _conflict(odds, DISPUTE_AT, several_facts=several)
 
     def _odds(self, earlier: str, later: str) -> Odds:
         odds = self._reader.odds(earlier, later)

@@ -52,6 +52,9 @@ class PairReader:
     def length(self, earlier: str, later: str) -> int:
         return len(self._tokenizer.encode(earlier, later).ids)
 
+    def fits(self, earlier: str, later: str) -> bool:
+        return self.length(earlier, later) <= WINDOW
+
     def knows(self, word: str) -> bool:
         return self._tokenizer.token_to_id(f"▁{word}") is not None
 
