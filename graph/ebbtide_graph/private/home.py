@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import psutil
 
+from ebbtide_graph.browser import style_command
 from ebbtide_graph.private.errors import PrivateNeo4jError
 from ebbtide_graph.private.ports import LOOPBACK, Ports
 
@@ -58,7 +59,8 @@ class Neo4jHome:
         for folder in (self.conf, self.logs, self.scratch):
             folder.mkdir(exist_ok=True)
         template = Template(Path(__file__).with_name("neo4j.conf").read_text())
-        _write_durably(self.conf / "neo4j.conf", template.substitute(ports._asdict()))
+        settings = template.substitute(ports._asdict(), style_command=style_command())
+        _write_durably(self.conf / "neo4j.conf", settings)
         self._seed_password()
 
     def _seed_password(self) -> None:

@@ -1,0 +1,1 @@
+"""The health report, as one HTML page."""

@@ -1,0 +1,1 @@
+"""Ebbtide in the terms of other frameworks. All of it goes through the public client."""

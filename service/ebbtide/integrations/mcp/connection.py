@@ -1,0 +1,105 @@
+"""Reaches the service for each tool call, and starts the local one if none is running."""
+
+import asyncio
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import filelock
+from mcp.server.mcpserver.exceptions import ToolError
+
+from ebbtide import AsyncClient, EbbtideError
+from ebbtide.client.target import is_local
+from ebbtide.errors import UnavailableError
+from ebbtide.home import ADDRESS_FILE, default_home
+from ebbtide_graph.private.watchdog import WatchedProcess
+
+# Agents commonly give up on a tool after a minute.
+SECONDS_TO_WAIT = 45
+_LOG_LINES_QUOTED = 5
+
+
+class Connection:
+    """A service that it starts ends with this process. Other agents then start their own."""
+
+    def __init__(self, namespace: str, *, may_start: bool) -> None:
+        self._namespace = namespace
+        self._home = default_home().resolve()
+        self._log = self._home / "service.log"
+        address = os.environ.get("EBBTIDE_ADDRESS")
+        self._may_start = may_start and (not address or is_local(address))
+        # Held by the one agent whose service it is, so that the others wait for that.
+        self._ownership = filelock.FileLock(self._home / "mcp.lock")
+        self._service: WatchedProcess | None = None
+
+    @asynccontextmanager
+    async def warming_up(self, _server: object) -> AsyncIterator[None]:
+        """Begins the start at once, without holding up the handshake."""
+
+        async def start() -> None:
+            # The first tool call meets the same trouble, and reports it.
+            with suppress(ToolError, EbbtideError, OSError):
+                await self._await_service()
+
+        starting = asyncio.create_task(start())
+        try:
+            yield
+        finally:
+            starting.cancel()
+
+    @asynccontextmanager
+    async def client(self) -> AsyncIterator[AsyncClient]:
+        try:
+            await self._await_service()
+            # Made for each call, since a service that starts again may take another port.
+            async with AsyncClient(self._namespace) as client:
+                yield client
+        except (EbbtideError, OSError) as error:
+            raise ToolError(str(error)) from error
+
+    async def _await_service(self) -> None:
+        try:
+            async with asyncio.timeout(SECONDS_TO_WAIT):
+                while self._may_start and not await self._is_running():
+                    self._keep_starting()
+                    await asyncio.sleep(0.25)
+        except TimeoutError:
+            raise ToolError(
+                "Ebbtide is still starting, and nothing was done. A first start downloads its "
+                f"database and models: try again in a minute. Its log is {self._log}."
+            ) from None
+
+    async def _is_running(self) -> bool:
+        is_named = os.environ.get("EBBTIDE_ADDRESS") or os.environ.get("EBBTIDE_API_KEY")
+        if not (is_named or (self._home / ADDRESS_FILE).exists()):
+            # Whatever holds the default port belongs to another home.
+            return False
+        try:
+            async with AsyncClient(self._namespace) as client:
+                await client.get("mem_probe")
+        except UnavailableError as error:
+            return error.reason != "UNREACHABLE"
+        except EbbtideError:
+            pass
+        return True
+
+    def _keep_starting(self) -> None:
+        if self._service is None:
+            self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(filelock.Timeout):
+                self._ownership.acquire(blocking=False)
+                self._service = WatchedProcess(
+                    [sys.executable, "-P", "-m", "ebbtide.cli", "serve"],
+                    os.environ | {"EBBTIDE_HOME": str(self._home)},
+                    self._log,
+                )
+        elif self._service.exit_status is not None:
+            has_failed = self._service.exit_status != 0
+            self._service.stop()
+            self._service = None
+            last_lines = self._log.read_text(errors="replace").splitlines()[-_LOG_LINES_QUOTED:]
+            self._ownership.release(force=True)
+            if has_failed:
+                said = "\n".join(last_lines)
+                raise ToolError(f"Ebbtide stopped, and the next call starts it again:\n{said}")
