@@ -33,6 +33,22 @@ class Kind(StrEnum):
     ABSTRACTION = "abstraction"
 
 
+class Placing(StrEnum):
+    """The phase of a dream that a provisional memory waits for."""
+
+    CLUSTER = "cluster"
+    REFINE = "refine"
+    CREATE = "create"
+    ABSTRACT = "abstract"
+
+
+class Standing(StrEnum):
+    TRUSTED = "trusted"
+    DOUBTFUL = "doubtful"
+    # It has helped several times since that last raised its retention.
+    HELPING = "helping"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Memory:
     id: str
@@ -96,6 +112,24 @@ class Memory:
     # When the cascade must next look at it.
     due_at: datetime | None = None
     leaves_at: datetime | None = None
+    # The thresholds that the cascade last held it against, if others could change its fate.
+    cascade_stamp: str | None = None
+    standing: Standing | None = None
+    helped_at: datetime | None = None
+    boosted_at: datetime | None = None
+    # Its helpful_count when helping last raised its retention.
+    rewarded_count: int = 0
+    # The latest use that a dream has drawn associations from.
+    connected_at: datetime | None = None
+
+    placing: Placing = Placing.CLUSTER
+    # Equal for notes that fill one template with other values. None if it has no such values.
+    shape: str | None = None
+    # It came out of a split, so no abstraction takes it again.
+    set_apart: bool = False
+    # For an abstraction: the observations that it stands for, and how alike they are, up to 1.
+    support: int = 0
+    cohesion: float | None = None
 
     @property
     def is_abstraction(self) -> bool:
@@ -164,6 +198,8 @@ class EdgeType(StrEnum):
     CONTRADICTS = "CONTRADICTS"
     # Someone undid a merge or retirement of these two.
     KEPT_APART = "KEPT_APART"
+    # From an abstraction to a note outside it, whose topic it names.
+    MENTIONS = "MENTIONS"
 
 
 class Association(StrEnum):
@@ -172,6 +208,8 @@ class Association(StrEnum):
     THREAD = "thread"
     USED_TOGETHER = "used_together"
     LINK = "link"
+    # Two topics that come up at the same times, more than chance allows.
+    CO_OCCURS = "co_occurs"
 
 
 EdgeKey = tuple[EdgeType, str, str, str]
@@ -261,8 +299,39 @@ class Recall:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Findings:
+    """What reviewing real recalls has shown. Older counts are scaled down."""
+
+    recalls: float = 0
+    hits: float = 0
+    repeated_hits: float = 0
+    noisy_hits: float = 0
+    regrets: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tuning:
+    """What self-tuning remembers. It is committed together with the thresholds."""
+
+    recalls_reviewed_to: datetime = datetime(1970, 1, 1, tzinfo=UTC)
+    events_reviewed_to: int = 0
+    recent: Findings = Findings()
+    # Those since the thresholds last moved.
+    unweighed: Findings = Findings()
+    last_step: float = 0
+    moved_at: datetime | None = None
+    reason: str = ""
+    regretted_at: datetime | None = None
+    # Where that regret left the suppress threshold.
+    ceiling: float = 1
+    interval_moved_at: datetime | None = None
+    # The cap under which memories were last shed, or 0.
+    shed_to: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Policy:
-    """A namespace's thresholds on retention and on the strength of associations."""
+    """A namespace's thresholds on retention and on associations, and its switches for upkeep."""
 
     prune_threshold: float = 0.22
     suppress_threshold: float = 0.28
@@ -271,6 +340,13 @@ class Policy:
     retire_threshold: float = 0.45
     retire_contradiction: float = 0.8
     edge_threshold: float = 0.15
+    # The least time between two boosts of one trusted memory.
+    reconsolidate_days: float = 3
+    paused: bool = False
+    self_tuning: bool = True
+    # 0 means no cap.
+    max_active: int = 0
+    tuning: Tuning = Tuning()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

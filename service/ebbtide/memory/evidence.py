@@ -7,6 +7,7 @@ from ebbtide.memory.beliefs import HIDDEN_BY_DISUSE, back_newer_side
 from ebbtide.memory.notes import Arrival, embed_wordings
 from ebbtide.models.embedder import Embedder
 from ebbtide.policy import fading
+from ebbtide.policy.templates import shape
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import EdgeType, Kind, Memory, Observation, State, new_id
 
@@ -40,6 +41,7 @@ def create(draft: Draft, arrival: Arrival) -> Observation:
             strategic=DEFAULT_STRATEGIC if note.strategic is None else note.strategic,
             contradiction=note.contradiction or 0.0,
             pinned=note.pinned,
+            shape=shape(note.text, note.subject, note.source, note.metadata_json),
             stability=fading.INITIAL_STABILITY_DAYS,
             difficulty=fading.INITIAL_DIFFICULTY,
             reviewed_at=arrival.at,
@@ -82,12 +84,12 @@ async def detach(
     leaving_ids = {each.id for each in leaving}
     staying = [each for each in await draft.observations(memory_id) if each.id not in leaving_ids]
     new = replace(
-        _resting_on(original, leaving),
+        resting_on(original, leaving),
         id=new_id("mem"),
         sequence=draft.next_sequence(),
         state=State.RETIRED if original.state is State.RETIRED else State.ACTIVE,
     )
-    draft.save(_resting_on(original, staying))
+    draft.save(resting_on(original, staying))
     for observation in leaving:
         draft.move_observation(observation, new.id)
 
@@ -160,7 +162,7 @@ def _showing(memory: Memory, latest: Observation) -> Memory:
     )
 
 
-def _resting_on(memory: Memory, observations: Sequence[Observation]) -> Memory:
+def resting_on(memory: Memory, observations: Sequence[Observation]) -> Memory:
     first = observations[0]
     if memory.wording_id not in {each.id for each in observations}:
         memory = replace(memory, text=first.text, wording_id=first.id)

@@ -91,6 +91,7 @@ def _after_review(memory: Memory, helpful: bool, draft: Draft) -> Memory:
         fading.reviewed(memory, draft.now),
         state=State.ACTIVE if memory.state in HIDDEN_BY_DISUSE else memory.state,
         forgotten=False,
+        helped_at=draft.now,
         leaves_at=None,
     )
 

@@ -8,7 +8,7 @@ from ebbtide_graph.records import Association, Edge, EdgeType, Policy
 
 HALF_LIFE = timedelta(days=90)
 # A caller's link and the order of a conversation are facts, so disuse does not wear them.
-FADING_KINDS = frozenset({Association.SIMILAR, Association.USED_TOGETHER})
+FADING_KINDS = frozenset({Association.SIMILAR, Association.USED_TOGETHER, Association.CO_OCCURS})
 # The share of the distance to 1 that helping together closes.
 HELPFUL_GAIN = 0.3
 UNHELPFUL_FACTOR = 0.6

@@ -9,6 +9,9 @@ RETURN m {
     last_observed_at: toString(m.last_observed_at),
     reviewed_at: toString(m.reviewed_at),
     last_used_at: toString(m.last_used_at),
+    helped_at: toString(m.helped_at),
+    boosted_at: toString(m.boosted_at),
+    connected_at: toString(m.connected_at),
     due_at: toString(m.due_at),
     leaves_at: toString(m.leaves_at)
   } AS memory,

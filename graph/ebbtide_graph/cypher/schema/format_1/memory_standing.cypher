@@ -1,0 +1,1 @@
+CREATE INDEX memory_standing IF NOT EXISTS FOR (n:Memory) ON (n.namespace, n.standing)

@@ -1,0 +1,139 @@
+"""The notes that an abstraction stands for, as a draft would leave them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from ebbtide_graph.draft import Draft
+from ebbtide_graph.records import EdgeType, Memory, State
+from ebbtide_graph.rows import from_row
+
+# No more of a family is read than this, so that a large one costs no more to keep up.
+SAMPLE = 300
+
+
+class Leaf(NamedTuple):
+    id: str
+    # The abstractions between it and the memory that was asked about, including that one.
+    above: list[str]
+    text: str
+    metadata_json: str
+    importance: float
+    observation_count: int
+    first_millis: int
+    last_millis: int
+    # Of its observations, in seconds since the epoch.
+    times: list[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Totals:
+    support: int
+    first: datetime
+    last: datetime
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(
+            self.support + other.support, min(self.first, other.first), max(self.last, other.last)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    # Oldest first, and only a sample unless the family is complete.
+    leaves: list[Leaf]
+    is_complete: bool
+    totals: Totals
+
+
+class Said(NamedTuple):
+    memory_id: str
+    text: str
+    at: int
+    above: list[str]
+
+
+async def stored_leaves(
+    draft: Draft, ids: Collection[str], without: Collection[str] = ()
+) -> dict[str, list[Leaf]]:
+    found: dict[str, list[Leaf]] = {each: [] for each in ids}
+    if stored := [each for each in ids if each in draft.stored]:
+        for row in await draft.store.database.read(
+            "upkeep/family/leaves",
+            namespace=draft.namespace,
+            ids=stored,
+            without=list(without),
+            limit=SAMPLE,
+        ):
+            found[row["id"]].append(Leaf(*row["leaf"]))
+    return found
+
+
+async def family(draft: Draft, abstraction: Memory, without: Collection[str] = ()) -> Family | None:
+    """None if it has no notes left."""
+    gone = {*without, *_detached(draft)}
+    joined: dict[str, list[str]] = {}
+    for edge in draft.put_edges.values():
+        if edge.type is EdgeType.ABSTRACTS and edge.end not in without:
+            joined.setdefault(edge.start, []).append(edge.end)
+
+    leaves: dict[str, Leaf] = {}
+    parts: list[Totals] = []
+    is_complete = True
+    roots = [abstraction.id]
+    while roots:
+        reached = set(roots)
+        for root_id, found in (await stored_leaves(draft, roots, gone)).items():
+            leaves |= {leaf.id: leaf for leaf in found}
+            reached.update(each for leaf in found for each in leaf.above)
+            if len(found) < SAMPLE:
+                parts += map(_totals, found)
+            else:
+                is_complete = False
+                parts.append(await _totals_of_large(draft, draft.stored[root_id], gone))
+        roots = [source for parent in sorted(reached) for source in joined.pop(parent, [])]
+    if not parts:
+        return None
+    ordered = sorted(leaves.values(), key=lambda leaf: (leaf.last_millis, leaf.text))
+    return Family(ordered, is_complete, sum(parts[1:], parts[0]))
+
+
+async def said_about(draft: Draft, subject: str, last: datetime, limit: int) -> list[Said]:
+    """Latest first."""
+    [row] = await draft.store.database.read(
+        "upkeep/family/remarks",
+        namespace=draft.namespace,
+        subject=subject,
+        last=last,
+        limit=limit,
+    )
+    return [Said(*each) for each in row["remarks"]]
+
+
+def _detached(draft: Draft) -> set[str]:
+    """The stored sources that the draft takes from their abstractions."""
+    cut = {edge.end for edge in draft.dropped_edges.values() if edge.type is EdgeType.ABSTRACTS}
+    return cut | {
+        each.id
+        for each in draft.stored.values()
+        if each.state is State.COMPRESSED and draft.memories[each.id].state is not State.COMPRESSED
+    }
+
+
+def _totals(leaf: Leaf) -> Totals:
+    first, last = (
+        datetime.fromtimestamp(millis / 1000, UTC)
+        for millis in (leaf.first_millis, leaf.last_millis)
+    )
+    return Totals(leaf.observation_count, first, last)
+
+
+async def _totals_of_large(draft: Draft, stored: Memory, gone: Collection[str]) -> Totals:
+    """Counted afresh only after a loss. Otherwise what was counted before is a lower bound."""
+    if stored.stale or gone:
+        [row] = await draft.store.database.read(
+            "upkeep/family/totals", namespace=draft.namespace, id=stored.id, without=list(gone)
+        )
+        return from_row(Totals, row)
+    return Totals(stored.support, stored.valid_from, draft.memories[stored.id].last_observed_at)

@@ -1,0 +1,54 @@
+"""Which memories are trusted or doubtful, and how upkeep raises the trusted. No boost is a use."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from statistics import fmean
+
+from ebbtide_graph.records import Memory, Standing, State
+
+# Trusted memories are boosted while their mean priority leads the doubtful by less than this.
+LEAST_GAP = 0.15
+BOOSTED_ABOVE = 0.45
+BOOST = 0.04
+
+NEUTRAL = 0.5
+DOUBTFUL_CONTRADICTION = 0.5
+DOUBTFUL_TRUST = 0.35
+HELPS_FOR_A_REWARD = 3
+# The share of the distance to 1 that a reward closes.
+REWARD = 0.5
+
+
+def standing(memory: Memory, contradiction: float) -> Standing | None:
+    """None for a memory that nothing has spoken for or against."""
+    if memory.state is not State.ACTIVE or memory.forgotten:
+        return None
+    if contradiction >= DOUBTFUL_CONTRADICTION or memory.trust <= DOUBTFUL_TRUST:
+        return Standing.DOUBTFUL
+    if memory.trust < NEUTRAL:
+        return None
+    if memory.helpful_count - memory.rewarded_count >= HELPS_FOR_A_REWARD:
+        return Standing.HELPING
+    is_vouched_for = memory.pinned or memory.importance > NEUTRAL or memory.trust > NEUTRAL
+    return Standing.TRUSTED if is_vouched_for else None
+
+
+def gap(trusted: Sequence[float], doubtful: Sequence[float]) -> float | None:
+    """Between the mean priorities."""
+    return fmean(trusted) - fmean(doubtful) if trusted and doubtful else None
+
+
+def boosted(memory: Memory, now: datetime) -> Memory:
+    priority = min(1.0, memory.priority + BOOST * memory.importance)
+    return replace(memory, priority=priority, boosted_at=now)
+
+
+def rewarded(memory: Memory, now: datetime) -> Memory:
+    """Importance is the caller's to say, so this moves the memory's other weights."""
+    return replace(
+        boosted(memory, now),
+        strategic=memory.strategic + REWARD * (1 - memory.strategic),
+        rewarded_count=memory.helpful_count,
+        standing=Standing.TRUSTED,
+    )
