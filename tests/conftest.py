@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 import uuid
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from ebbtide import Client
 from ebbtide.api.embedded import running_service
 from ebbtide.cli.main import main
 from ebbtide.settings import Neo4jSettings, Settings
+from ebbtide_graph import private
 from ebbtide_graph.private import PrivateNeo4j
 
 # A developer's own settings must never point a test at their data.
@@ -156,3 +158,49 @@ def ebbtide(service_env, memory, monkeypatch, capsys):
         return Ran(main([str(each) for each in arguments]), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def loop_neo4j(tmp_path_factory):
+    """A Neo4j apart, since a loop tends every namespace in its store."""
+    defaults = Settings()
+    home = tmp_path_factory.mktemp("loop-graph")
+    with private.PrivateNeo4j(home, defaults.cache, mirror=defaults.maven_mirror) as server:
+        found = server.start()
+        yield Neo4jSettings(uri=found.uri, username=found.username, password=found.password)
+
+
+@pytest.fixture(scope="session")
+def loop_service(loop_neo4j, shared_clock, tmp_path_factory):
+    """A service whose loop runs by itself. `catch_up()` waits until it has nothing left to do."""
+    settings = Settings(
+        home=tmp_path_factory.mktemp("home"),
+        address="127.0.0.1:0",
+        upkeep_tick_seconds=0.2,
+        neo4j=loop_neo4j,
+    )
+    with running_service(settings, shared_clock) as running:
+        yield running
+
+
+@pytest.fixture
+def tended(loop_service):
+    """A client on a fresh namespace of `loop_service`, paused afterwards to spare later tests."""
+    address, api_key = loop_service.address, loop_service.api_key
+    with Client(f"test-{uuid.uuid4().hex[:12]}", address=address, api_key=api_key) as client:
+        yield client
+        client.update_policy(paused=True)
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    """Waits until a function gives something true, and gives that."""
+
+    def wait(condition, seconds=90):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "It did not happen in time."
+            time.sleep(0.2)
+        return result
+
+    return wait

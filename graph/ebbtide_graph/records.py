@@ -61,6 +61,8 @@ class Memory:
     wording_id: str
     # Set when upkeep picks a better wording. The judge reads this one, so merges cannot drift.
     first_wording: str | None = None
+    # An abstraction's statement without its values, which has a passage to itself.
+    gist: str | None = None
     subject: str = ""
     key: str | None = None
     state: State = State.ACTIVE

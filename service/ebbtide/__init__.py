@@ -15,9 +15,11 @@ from ebbtide.client.results import (
     State,
     Why,
 )
+from ebbtide.client.upkeep_results import Assessment, Policy, Report, Run
 from ebbtide.errors import EbbtideError
 
 __all__ = [
+    "Assessment",
     "AsyncClient",
     "Client",
     "EbbtideError",
@@ -28,9 +30,12 @@ __all__ = [
     "Observation",
     "Outcome",
     "Period",
+    "Policy",
     "Refusal",
     "RememberResult",
+    "Report",
     "Resolution",
+    "Run",
     "State",
     "Why",
 ]

@@ -1,9 +1,10 @@
 """The service's settings. Each is read from the environment variable EBBTIDE_<NAME>."""
 
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_cache_path
-from pydantic import Field, SecretStr
+from pydantic import Field, FilePath, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from ebbtide.home import default_home
@@ -33,4 +34,17 @@ class Settings(BaseSettings):
     maven_mirror: str | None = None
     # Whether this process runs the self-assessment loop.
     upkeep: bool = True
+    # How often the loop looks for namespaces that are due.
+    upkeep_tick_seconds: float = Field(0.5, gt=0, le=3600)
+    # How long after a worker dies another may take over its namespaces.
+    upkeep_lease_seconds: float = Field(15, gt=0, le=3600)
+    # PEM files: the certificate chain and its private key.
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+    # Lets the service listen beyond loopback with no TLS, as behind a proxy that adds it.
+    allow_plaintext: bool = False
+    most_calls: int = Field(default=256, ge=1)
+    # Serves Prometheus metrics on this port of loopback.
+    metrics_port: int | None = Field(default=None, ge=1, le=65535)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
     neo4j: Neo4jSettings = Field(default_factory=Neo4jSettings)

@@ -31,6 +31,10 @@ class RunningService:
     def context(self) -> Context:
         return self.service.context
 
+    def catch_up(self) -> None:
+        """Has the loop take every turn that is due by the clock, in any namespace, and waits."""
+        self.run(self.service.loop.catch_up())
+
     def run(self, work: Coroutine[Any, Any, Result]) -> Result:
         """Runs a coroutine on the service's loop, and waits for it."""
         return asyncio.run_coroutine_threadsafe(work, self.loop).result()

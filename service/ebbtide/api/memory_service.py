@@ -38,8 +38,9 @@ class MemoryService(MemoryServiceServicer):
         if request.validate_only:
             result = await self._writer.preview(namespace, note)
         else:
-            [answer] = await self._writer.submit(namespace, [note])
-            result = await answer
+            with self._context.traffic.request():
+                [answer] = await self._writer.submit(namespace, [note])
+                result = await answer
         if isinstance(result, EbbtideError):
             raise result
         return messages.remembered(result, self._context.clock())
@@ -54,7 +55,8 @@ class MemoryService(MemoryServiceServicer):
 
     async def Recall(self, request: pb.RecallRequest, context: Call) -> pb.RecallResponse:
         question = validation.question(request)
-        hits = await recall(self._context, question)
+        with self._context.traffic.request():
+            hits = await recall(self._context, question)
         now = self._context.clock()
         return pb.RecallResponse(
             hits=[messages.hit(each, now) for each in hits],

@@ -1,36 +1,60 @@
 """Puts the service together, and takes it apart in the reverse order."""
 
+import logging
+import os
 import secrets
+import stat
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
+from prometheus_client import start_http_server
 
 from ebbtide import limits
+from ebbtide.api.admin_service import AdminService
 from ebbtide.api.gate import Gate
-from ebbtide.api.listening import choose_address, host_of
+from ebbtide.api.keyring import Keyring
+from ebbtide.api.listening import choose_address, host_of, tls_credentials
 from ebbtide.api.memory_service import MemoryService
-from ebbtide.api.startup import open_context
+from ebbtide.api.startup import naming_the_cause, open_context, run_in_background
+from ebbtide.api.upkeep_service import UpkeepService
+from ebbtide.api.watch import watch_store
 from ebbtide.errors import FailedPreconditionError
 from ebbtide.home import ADDRESS_FILE, API_KEY_FILE
 from ebbtide.memory.context import Clock, Context
+from ebbtide.memory.erase import Eraser
 from ebbtide.memory.writer import Writer
 from ebbtide.settings import Settings
-from ebbtide.v1 import memory_pb2, memory_pb2_grpc
-from ebbtide_graph.errors import StoreError
-from ebbtide_graph.private import PrivateNeo4jError
+from ebbtide.upkeep.loop import Loop
+from ebbtide.upkeep.worker import Worker
+from ebbtide.v1 import (
+    admin_pb2,
+    admin_pb2_grpc,
+    memory_pb2,
+    memory_pb2_grpc,
+    upkeep_pb2,
+    upkeep_pb2_grpc,
+)
 
 GRACE_SECONDS = 5
 
 SERVICE_NAMES = [
     service.full_name
-    for contract in (memory_pb2,)
+    for contract in (
+        memory_pb2,
+        upkeep_pb2,
+        admin_pb2,
+    )
     for service in contract.DESCRIPTOR.services_by_name.values()
 ]
+
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,25 +62,32 @@ class Service:
     address: str
     api_key: str
     context: Context
+    loop: Loop
 
 
 @asynccontextmanager
 async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Service]:
+    credentials = tls_credentials(settings)
     wanted_address = choose_address(settings.address)
     async with AsyncExitStack() as resources:
-        try:
-            settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if settings.metrics_port:
+            _serve_metrics(settings.metrics_port, resources)
+        with naming_the_cause():
+            _make_private(settings.home)
             context = await open_context(settings, clock, resources)
-        except (StoreError, PrivateNeo4jError, OSError) as error:
-            raise FailedPreconditionError(str(error)) from error
-        api_key = (
-            settings.api_key.get_secret_value() if settings.api_key else _home_key(settings.home)
-        )
+            api_key = _admin_key(settings)
+        keyring = Keyring(context.store.database, api_key, clock)
+        eraser = Eraser(context)
+        run_in_background(eraser.keep_resuming(), resources)
         writer = Writer(context)
         resources.push_async_callback(writer.close)
+        worker = Worker(context, timedelta(seconds=settings.upkeep_lease_seconds))
+        loop = Loop(worker, timedelta(seconds=settings.upkeep_tick_seconds))
+        if settings.upkeep:
+            run_in_background(loop.keep_going(), resources)
 
         server = grpc.aio.server(
-            interceptors=[Gate(api_key)],
+            interceptors=[Gate(keyring, settings.most_calls)],
             options=[
                 ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
                 # Otherwise two services can share a port, and each gets some of the calls.
@@ -64,25 +95,84 @@ async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Servic
             ],
         )
         memory_pb2_grpc.add_MemoryServiceServicer_to_server(MemoryService(context, writer), server)
-        health_service = health.aio.HealthServicer()
-        health_pb2_grpc.add_HealthServicer_to_server(health_service, server)
+        upkeep_pb2_grpc.add_UpkeepServiceServicer_to_server(UpkeepService(worker), server)
+        admin_pb2_grpc.add_AdminServiceServicer_to_server(
+            AdminService(context, eraser, keyring, settings.upkeep), server
+        )
+        health_service = await _add_health(server, context, resources)
         reflection.enable_server_reflection(
             [*SERVICE_NAMES, health.SERVICE_NAME, reflection.SERVICE_NAME], server
         )
-        for name in SERVICE_NAMES:
-            await health_service.set(name, health_pb2.HealthCheckResponse.SERVING)
 
-        address = f"{host_of(wanted_address)}:{server.add_insecure_port(wanted_address)}"
+        address = _bind(server, wanted_address, credentials)
         await server.start()
         resources.push_async_callback(server.stop, GRACE_SECONDS)
+        resources.push_async_callback(health_service.enter_graceful_shutdown)
         address_file = settings.home / ADDRESS_FILE
         address_file.write_text(address)
-        resources.callback(address_file.unlink, missing_ok=True)
-        yield Service(address=address, api_key=api_key, context=context)
+        resources.callback(_withdraw, address_file, address)
+        log.info("The service is ready.", extra={"address": address, "tls": bool(credentials)})
+        yield Service(address=address, api_key=api_key, context=context, loop=loop)
 
 
-def _home_key(home: Path) -> str:
-    path = home / API_KEY_FILE
+async def _add_health(
+    server: grpc.aio.Server, context: Context, resources: AsyncExitStack
+) -> health.aio.HealthServicer:
+    servicer = health.aio.HealthServicer()
+    health_pb2_grpc.add_HealthServicer_to_server(servicer, server)
+
+    async def set_health(is_up: bool) -> None:
+        statuses = health_pb2.HealthCheckResponse
+        for name in (health.OVERALL_HEALTH, *SERVICE_NAMES):
+            await servicer.set(name, statuses.SERVING if is_up else statuses.NOT_SERVING)
+
+    await set_health(True)
+    database = context.store.database
+    run_in_background(watch_store(database, context.embedder.name, set_health), resources)
+    return servicer
+
+
+def _bind(server: grpc.aio.Server, wanted: str, credentials: grpc.ServerCredentials | None) -> str:
+    try:
+        if credentials:
+            return f"{host_of(wanted)}:{server.add_secure_port(wanted, credentials)}"
+        return f"{host_of(wanted)}:{server.add_insecure_port(wanted)}"
+    except RuntimeError as error:
+        raise FailedPreconditionError(
+            f"Cannot listen on {wanted}: it was taken while the service started."
+        ) from error
+
+
+def _serve_metrics(port: int, resources: AsyncExitStack) -> None:
+    try:
+        server, _ = start_http_server(port, addr="127.0.0.1")
+    except OSError as error:
+        raise FailedPreconditionError(
+            f"Cannot serve metrics on port {port}: {error.strerror}. Choose another with "
+            "EBBTIDE_METRICS_PORT."
+        ) from error
+    resources.callback(server.server_close)
+    resources.callback(server.shutdown)
+
+
+def _make_private(home: Path) -> None:
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # A folder that others share, such as /tmp, is not ours to close. What is put in it is private.
+    if home.stat().st_uid == os.getuid() and not home.stat().st_mode & stat.S_ISVTX:
+        home.chmod(0o700)
+
+
+def _withdraw(address_file: Path, address: str) -> None:
+    """A replica with the same home may have written its own address since."""
+    with suppress(FileNotFoundError):
+        if address_file.read_text() == address:
+            address_file.unlink()
+
+
+def _admin_key(settings: Settings) -> str:
+    if settings.api_key and (given := settings.api_key.get_secret_value().strip()):
+        return given
+    path = settings.home / API_KEY_FILE
     path.touch(mode=0o600)
     if not path.read_text().strip():
         path.write_text(secrets.token_urlsafe(32))

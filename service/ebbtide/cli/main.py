@@ -8,18 +8,32 @@ import typer
 
 from ebbtide import errors
 from ebbtide.cli import (
+    browse,
     corrections,
+    keys,
+    mcp,
     memories,
+    operating,
     serve,
+    upkeep,
 )
+from ebbtide.cli.demo import command as demo
 from ebbtide.cli.importing import command as importing
 from ebbtide.cli.output import warn
+from ebbtide.cli.reporting import command as reporting
 
 _GROUPS = (
+    demo,
     serve,
     memories,
     importing,
     corrections,
+    upkeep,
+    operating,
+    keys,
+    browse,
+    reporting,
+    mcp,
 )
 
 _EXIT_CODES: dict[type[errors.EbbtideError], int] = {

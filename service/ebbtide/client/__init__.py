@@ -1,14 +1,18 @@
 """The Python clients. Each method is written once, as a plan (see `plans`), and run by both."""
 
+from ebbtide.client.admin import AdminCalls
 from ebbtide.client.awaiting import AwaitingTransport
 from ebbtide.client.batches import BatchCalls
 from ebbtide.client.blocking import BlockingTransport
 from ebbtide.client.memory import MemoryCalls
+from ebbtide.client.upkeep import UpkeepCalls
 
 
 class _AllCalls(
     MemoryCalls,
     BatchCalls,
+    AdminCalls,
+    UpkeepCalls,
 ):
     pass
 

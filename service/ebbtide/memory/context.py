@@ -1,9 +1,10 @@
 """What request paths and upkeep jobs work with."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from ebbtide.memory.traffic import Traffic
 from ebbtide.memory.usage import UsageLog
 from ebbtide.models.embedder import Embedder
 from ebbtide.models.judging import AsyncJudge
@@ -29,3 +30,4 @@ class Context:
     clock: Clock
     # Keys the hashes in receipts.
     secret: str
+    traffic: Traffic = field(default_factory=Traffic)

@@ -1,0 +1,2 @@
+MATCH (n:Namespace {name: $namespace})
+RETURN n.loop_pace_json AS pace_json

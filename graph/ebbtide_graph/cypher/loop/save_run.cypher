@@ -1,0 +1,2 @@
+MATCH (run:Run {id: $row.id})
+SET run += $row

@@ -1,0 +1,2 @@
+UNWIND $states AS state
+RETURN state, COUNT { MATCH (m:Memory {namespace: $namespace, state: state}) } AS size

@@ -1,0 +1,9 @@
+RETURN COUNT {
+  MATCH (recall:Recall)
+  WHERE recall.namespace = $namespace AND recall.at > $recalls_after AND NOT recall.filtered
+  RETURN 1 LIMIT $limit
+} + COUNT {
+  MATCH (event:Event)
+  WHERE event.namespace = $namespace AND event.action = 'restore' AND event.sequence > $events_after
+  RETURN 1 LIMIT $limit
+} AS count

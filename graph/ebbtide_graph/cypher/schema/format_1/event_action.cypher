@@ -1,0 +1,1 @@
+CREATE INDEX event_action IF NOT EXISTS FOR (n:Event) ON (n.namespace, n.action, n.sequence)

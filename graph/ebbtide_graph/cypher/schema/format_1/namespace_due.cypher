@@ -1,0 +1,1 @@
+CREATE INDEX namespace_due IF NOT EXISTS FOR (n:Namespace) ON (n.due_at)

@@ -1,0 +1,63 @@
+"""Turns upkeep's records into the contract's messages."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+from ebbtide.api.messages import timestamp
+from ebbtide.policy import reporting
+from ebbtide.v1 import upkeep_pb2 as pb
+from ebbtide_graph.records import Policy
+from ebbtide_graph.runs import Change, Run, RunStatus, Signal, Step
+
+
+def policy(record: Policy) -> pb.Policy:
+    return pb.Policy(
+        **{name: getattr(record, name) for name in pb.Policy.DESCRIPTOR.fields_by_name}
+    )
+
+
+def signal(record: Signal) -> pb.Signal:
+    return pb.Signal(**asdict(record))
+
+
+def step(record: Step) -> pb.Step:
+    return pb.Step(**asdict(record) | {"due_at": timestamp(record.due_at)})
+
+
+def change(record: Change) -> pb.Change:
+    return pb.Change(**asdict(record))
+
+
+def run(record: Run, examples: Mapping[str, Change]) -> pb.Run:
+    return pb.Run(
+        id=record.id,
+        trigger=pb.Trigger.Value(f"TRIGGER_{record.trigger.name}"),
+        status=pb.RunStatus.Value(f"RUN_STATUS_{record.status.name}"),
+        started_at=timestamp(record.started_at),
+        finished_at=timestamp(record.finished_at),
+        summary=record.summary,
+        signals=map(signal, record.signals),
+        plan=map(step, record.plan),
+        changed=record.changed,
+        actions=record.actions,
+        tally=record.tally,
+        adjustments=[pb.Adjustment(**asdict(each)) for each in record.adjustments],
+        examples=[change(examples[each]) for each in record.example_ids if each in examples],
+        examined=record.examined,
+        probes=record.probes,
+        probes_passed_before=record.probes_passed_before,
+        probes_passed_after=record.probes_passed_after,
+        sizes_before=record.sizes_before,
+        sizes=record.sizes,
+    )
+
+
+def report(runs: Sequence[Run], examples: Mapping[str, Change]) -> pb.Report:
+    standing = [each for each in runs if each.status is not RunStatus.UNDONE]
+    return pb.Report(
+        summary=reporting.of_runs(runs),
+        changed=sum(each.changed for each in standing),
+        actions=reporting.total(each.actions for each in standing),
+        tally=reporting.total(each.tally for each in standing),
+        runs=[run(each, examples) for each in runs],
+    )

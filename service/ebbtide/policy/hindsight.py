@@ -1,0 +1,75 @@
+"""Looks back at a real recall: how much of it was noise, and whether forgetting cost an answer."""
+
+import re
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from ebbtide.policy.fading import retrievability
+from ebbtide.policy.ranking import COPY_OVERLAP
+from ebbtide.policy.retention import retention
+from ebbtide_graph.records import Findings, Memory, State
+
+HITS_READ = 5
+# A hidden memory is missed only if nothing that stays scores this share of it.
+GOOD_ENOUGH = 0.85
+# A memory that was wanted just in time is half the warning of one that was wanted too late.
+CLOSE_CALL = 0.5
+DEFAULT = 0.5
+
+_WORDS = re.compile(r"\b[^\W\d_]+\b")
+
+
+def noise_in(hits: Sequence[Memory], unhelpful_ids: Collection[str]) -> Findings:
+    wordings = [set(_WORDS.findall(each.text.lower())) for each in hits]
+    repeated = {
+        rank
+        for rank, words in enumerate(wordings)
+        if any(
+            len(words & each) >= COPY_OVERLAP * len(words | each) > 0 for each in wordings[:rank]
+        )
+    }
+    in_the_way = {
+        rank
+        for rank, hit in enumerate(hits)
+        if hit.id in unhelpful_ids
+        or (_is_trivia(hit) and any(each.importance >= DEFAULT for each in hits[rank + 1 :]))
+    }
+    return Findings(
+        recalls=1,
+        hits=len(hits),
+        repeated_hits=len(repeated),
+        noisy_hits=len(repeated | in_the_way),
+    )
+
+
+def missed(ranked: Sequence[tuple[Memory, float]], now: datetime) -> Memory | None:
+    """The memory, hidden or nearly so, that alone answers. `ranked` has real hits in any state."""
+    if not ranked:
+        return None
+    best, best_score = ranked[0]
+    was_let_go = best.forgotten or best.trust < DEFAULT or best.contradiction >= DEFAULT
+    if was_let_go or not _is_at_risk(best, now):
+        return None
+    staying = max((score for memory, score in ranked if not _is_at_risk(memory, now)), default=0.0)
+    return best if staying < GOOD_ENOUGH * best_score else None
+
+
+def worth(memory: Memory, now: datetime) -> tuple[bool, float]:
+    """What would be lost with it, for a cap to shed by. What someone brought back goes last."""
+    score = retention(memory, memory.contradiction, now) * (0.5 + memory.trust)
+    return memory.spared, score * (1 + retrievability(memory, now))
+
+
+def is_hidden(state: object) -> bool:
+    return state in (State.SUPPRESSED, State.ARCHIVED)
+
+
+def _is_at_risk(memory: Memory, now: datetime) -> bool:
+    """A new note's date to leave is no warning; one that is nearer its end than its start is."""
+    if memory.state is State.ACTIVE and memory.leaves_at:
+        return memory.leaves_at - now < now - memory.last_observed_at
+    return is_hidden(memory.state)
+
+
+def _is_trivia(memory: Memory) -> bool:
+    return not memory.helpful_count and (memory.importance < DEFAULT or memory.trust < DEFAULT)

@@ -1,0 +1,77 @@
+"""Measures a namespace. It only reads."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from ebbtide.memory.context import Context
+from ebbtide.policy import planning, signals
+from ebbtide.policy.planning import Duty
+from ebbtide.policy.reconsolidation import LEAST_GAP
+from ebbtide.upkeep.duties import ROUTINES
+from ebbtide.upkeep.jobs.reconsolidate import measure_gap
+from ebbtide_graph import census
+from ebbtide_graph.leases import Pace
+from ebbtide_graph.records import Namespace, State
+from ebbtide_graph.runs import Signal, Step
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Survey:
+    """As little as the planner needs."""
+
+    at: datetime
+    namespace: Namespace
+    sizes: dict[str, int]
+    backlogs: dict[Duty, int]
+    # When the clock alone will next add to a backlog.
+    grows_at: datetime | None
+
+    def plan(self, pace: Pace) -> list[Step]:
+        return planning.plan(self.backlogs, self.sizes[State.ACTIVE], pace, self.at)
+
+    def on_request(self, duty: Duty) -> Step:
+        return planning.on_request(duty, self.backlogs[duty], self.sizes[State.ACTIVE], self.at)
+
+    def plan_on_request(self) -> list[Step]:
+        """Every backlog, however small."""
+        return [self.on_request(ROUTINES[step.job].duty) for step in self.plan(Pace())]
+
+    def next_due_at(self, pace: Pace) -> datetime | None:
+        times = [step.due_at for step in self.plan(pace)]
+        if self.grows_at:
+            times.append(max(self.grows_at, pace.resting_until or self.grows_at))
+        return min(times, default=None)
+
+
+async def survey(context: Context, name: str) -> Survey:
+    now = context.clock()
+    namespace = await context.store.namespace(name)
+    found = {
+        routine.duty: await routine.jobs[-1].backlog(context, namespace, now)
+        for routine in ROUTINES.values()
+    }
+    return Survey(
+        at=now,
+        namespace=namespace,
+        sizes=await census.sizes(context.store.database, name),
+        backlogs={duty: backlog.count for duty, backlog in found.items()},
+        grows_at=min(filter(None, (each.next_due_at for each in found.values())), default=None),
+    )
+
+
+async def measure_signals(context: Context, found: Survey) -> tuple[Signal, ...]:
+    """Worst first."""
+    namespace = found.namespace
+    sample = await census.sample(
+        context.store.database,
+        namespace,
+        idle_from=found.at - signals.IDLE_AFTER,
+        trust_drop=signals.TRUST_DROP,
+    )
+    everything = [
+        *signals.of_backlogs(found.backlogs, found.sizes[State.ACTIVE]),
+        *signals.of_findings(namespace.policy.tuning.recent),
+        *signals.of_sample(sample),
+        signals.of_trust_gap(await measure_gap(context.store, namespace.name), LEAST_GAP),
+    ]
+    return tuple(sorted(everything, key=lambda each: (-each.pressure, each.measured is None)))

@@ -1,0 +1,145 @@
+"""Which jobs answer which backlog, and how large a backlog must be to start them at once."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from ebbtide.policy.planning import Duty
+from ebbtide.upkeep.job import Job
+from ebbtide.upkeep.jobs import (
+    CASCADE,
+    DREAM_PHASES,
+    PRUNE_EDGES,
+    RECONSOLIDATE,
+    SPLIT_ABSTRACTIONS,
+)
+from ebbtide.upkeep.jobs.sweep import SWEEP
+from ebbtide.upkeep.review import PACE_BOOSTS, REVIEW
+from ebbtide.upkeep.shedding import SHED
+
+# For work that no reader would miss.
+UNHURRIED = timedelta(days=3)
+
+
+@dataclass(frozen=True, slots=True)
+class Routine:
+    duty: Duty
+    # Run in order. The backlog of the last is the routine's.
+    jobs: tuple[Job, ...]
+
+
+DREAM = Routine(
+    Duty(
+        name="dream",
+        signal="unconsolidated",
+        purpose="place new memories and consolidate clusters",
+        backlog_of="memories with evidence that no dream has placed",
+        base=20,
+        fraction=0.05,
+        reads_per_item=12,
+        stage=2,
+    ),
+    tuple(DREAM_PHASES),
+)
+
+_ROUTINES = (
+    Routine(
+        Duty(
+            name="review",
+            signal="unreviewed_recalls",
+            purpose="look for noise and regret in recent recalls",
+            backlog_of="recalls and restores not yet reviewed",
+            base=200,
+            stage=0,
+        ),
+        (REVIEW,),
+    ),
+    Routine(
+        Duty(
+            name="sweep",
+            signal="unswept",
+            purpose="look for more beliefs that recent corrections replace",
+            backlog_of="corrections not yet followed up",
+            base=8,
+            longest_wait=timedelta(minutes=1),
+            reads_per_item=4,
+            stage=1,
+        ),
+        (SWEEP,),
+    ),
+    DREAM,
+    Routine(
+        Duty(
+            name="score",
+            signal="unscored_uses",
+            purpose="strengthen the memories that were used",
+            backlog_of="memories with uses not yet scored",
+            base=100,
+            fraction=0.1,
+            shortest_wait=UNHURRIED,
+            longest_wait=UNHURRIED,
+            stage=3,
+        ),
+        (DREAM_PHASES[4],),
+    ),
+    Routine(
+        Duty(
+            name="cascade",
+            signal="retention_due",
+            purpose="date, hide or retire the memories that have earned it",
+            backlog_of="memories whose retention is due a look",
+            base=50,
+            fraction=0.1,
+            stage=3,
+        ),
+        (CASCADE,),
+    ),
+    Routine(
+        Duty(
+            name="reconsolidate",
+            signal="owed_a_boost",
+            purpose="strengthen the memories that are trusted or keep helping",
+            backlog_of="memories owed a boost",
+            base=20,
+            stage=4,
+        ),
+        (PACE_BOOSTS, RECONSOLIDATE),
+    ),
+    Routine(
+        Duty(
+            name="split",
+            signal="over_general",
+            purpose="break up abstractions that have grown too general",
+            backlog_of="abstractions that may be too general",
+            base=3,
+            reads_per_item=30,
+            stage=4,
+        ),
+        (SPLIT_ABSTRACTIONS,),
+    ),
+    Routine(
+        Duty(
+            name="prune_edges",
+            signal="weak_edges",
+            purpose="delete associations that have worn away",
+            backlog_of="associations too weak to keep",
+            base=100,
+            fraction=0.2,
+            shortest_wait=UNHURRIED,
+            longest_wait=UNHURRIED,
+            stage=4,
+        ),
+        (PRUNE_EDGES,),
+    ),
+    Routine(
+        Duty(
+            name=SHED.name,
+            signal="over_cap",
+            purpose="meet the cap by shedding the least valuable memories",
+            backlog_of="active memories over the cap",
+            reads_per_item=2,
+            stage=5,
+        ),
+        (SHED,),
+    ),
+)
+ROUTINES = {each.duty.name: each for each in _ROUTINES}

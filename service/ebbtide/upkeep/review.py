@@ -1,0 +1,130 @@
+"""The jobs that tune a namespace: they review real recalls, and measure the trust gap."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+
+from ebbtide.memory.context import Context
+from ebbtide.memory.question import Question
+from ebbtide.memory.recall import recall
+from ebbtide.policy import hindsight, retention, tuning
+from ebbtide.policy.reconsolidation import LEAST_GAP
+from ebbtide.upkeep.job import Backlog, Page
+from ebbtide.upkeep.jobs.reconsolidate import measure_gap
+from ebbtide_graph import census
+from ebbtide_graph.draft import Draft
+from ebbtide_graph.records import Findings, Memory, Namespace, Recall, State, Undo
+from ebbtide_graph.rows import from_json
+
+MOST_COUNTED = 1000
+# Of the recalls since the last review, the latest are a sample for the rest.
+RECALLS_REVIEWED = 12
+RESTORES_REVIEWED = 100
+BELIEVED = (State.ACTIVE, State.COMPRESSED, State.SUPPRESSED, State.ARCHIVED)
+
+
+class Review:
+    name = "review"
+
+    async def backlog(self, context: Context, namespace: Namespace, now: datetime) -> Backlog:
+        database = context.store.database
+        return Backlog(await census.count_unreviewed(database, namespace, MOST_COUNTED))
+
+    async def run_page(self, context: Context, draft: Draft, cursor: object | None) -> Page:
+        database, seen = draft.store.database, draft.policy.tuning
+        recalls = await census.recalls_after(
+            database, draft.namespace, seen.recalls_reviewed_to, RECALLS_REVIEWED
+        )
+        restores = await census.restores_after(
+            database, draft.namespace, seen.events_reviewed_to, RESTORES_REVIEWED
+        )
+        await draft.load(each for found in recalls for each in _leading_hits(found))
+        found = [
+            hindsight.noise_in(await draft.load(_leading_hits(each)), each.unhelpful_ids)
+            for each in recalls
+        ]
+        wanted = await draft.load(
+            event.memory_id
+            for event in restores
+            if hindsight.is_hidden((from_json(Undo, event.undo_json).before or {}).get("state"))
+        )
+        found += [Findings(regrets=1)] * len(wanted)
+
+        replayed = 0
+        if recalls and await census.has_memories_at_risk(database, draft.namespace):
+            for asked in _worth_asking_again(recalls):
+                ranked = await _ask_again(context, asked)
+                replayed += len(ranked)
+                missed = hindsight.missed(ranked, draft.now)
+                if missed and missed.id not in {*asked.unhelpful_ids, *(m.id for m in wanted)}:
+                    wanted.append(missed)
+                    is_gone = hindsight.is_hidden(missed.state)
+                    found.append(Findings(regrets=1 if is_gone else hindsight.CLOSE_CALL))
+                    await _bring_back(draft, missed.id, asked)
+
+        seen = replace(
+            seen,
+            recalls_reviewed_to=recalls[0].at if recalls else seen.recalls_reviewed_to,
+            events_reviewed_to=restores[-1].sequence if restores else seen.events_reviewed_to,
+        )
+        # What each will come to once it is old, which is what a threshold must stay under.
+        floors = [retention.retention(m, 0, draft.now + retention.RECENT_FOR) for m in wanted]
+        draft.policy = tuning.tuned(
+            replace(draft.policy, tuning=seen), found, min(floors, default=None), draft.now
+        )
+        return Page(
+            examined=len(draft.memories) + replayed,
+            cursor=seen if len(restores) == RESTORES_REVIEWED else None,
+            tally=Counter({"recalls reviewed": len(recalls)}),
+        )
+
+
+class PaceBoosts:
+    """It has no backlog of its own: it runs before each re-consolidation."""
+
+    name = "pace_boosts"
+
+    async def backlog(self, context: Context, namespace: Namespace, now: datetime) -> Backlog:
+        return Backlog(0)
+
+    async def run_page(self, context: Context, draft: Draft, cursor: object | None) -> Page:
+        gap = await measure_gap(draft.store, draft.namespace)
+        draft.policy = tuning.with_interval_for(draft.policy, gap, LEAST_GAP, draft.now)
+        return Page(examined=0, cursor=None)
+
+
+REVIEW = Review()
+PACE_BOOSTS = PaceBoosts()
+
+
+def _leading_hits(asked: Recall) -> tuple[str, ...]:
+    return asked.hit_ids[: hindsight.HITS_READ]
+
+
+def _worth_asking_again(recalls: list[Recall]) -> list[Recall]:
+    return list({(each.query, each.subject): each for each in reversed(recalls)}.values())
+
+
+async def _ask_again(context: Context, asked: Recall) -> list[tuple[Memory, float]]:
+    question = Question(
+        namespace=asked.namespace,
+        query=asked.query,
+        subject=asked.subject,
+        states=BELIEVED,
+        limit=hindsight.HITS_READ,
+    )
+    hits = await recall(context, question)
+    ranked = [(each.view.memory, each.score) for each in hits if not each.weak]
+    # Whatever was hidden, the caller got what was needed elsewhere.
+    was_served = asked.helpful_ids and ranked and ranked[0][0].id not in asked.helpful_ids
+    return [] if was_served else ranked
+
+
+async def _bring_back(draft: Draft, memory_id: str, asked: Recall) -> None:
+    for memory in await draft.load([memory_id]):
+        if draft.policy.self_tuning and hindsight.is_hidden(memory.state):
+            draft.record(
+                "revive",
+                replace(memory, state=State.ACTIVE, spared=True, due_at=draft.now),
+                f"It would have been the best answer to a question on {asked.at:%Y-%m-%d}.",
+            )

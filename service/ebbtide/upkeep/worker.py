@@ -1,0 +1,144 @@
+"""What can be done to one namespace: a turn of the loop, or what a caller asks for."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from ebbtide.errors import NotFoundError
+from ebbtide.memory.context import Context
+from ebbtide.policy import planning
+from ebbtide.upkeep.assessment import Survey, survey
+from ebbtide.upkeep.duties import DREAM, ROUTINES
+from ebbtide.upkeep.leasing import leased
+from ebbtide.upkeep.pacing import Pacer
+from ebbtide.upkeep.runner import Progress, Runner
+from ebbtide.upkeep.undo import Undoing, undo_run
+from ebbtide_graph import census, runs
+from ebbtide_graph.errors import StoreError
+from ebbtide_graph.leases import Lease
+from ebbtide_graph.runs import Change, Run, RunStatus, Step, Trigger
+
+# One job may make work for another. Past this many rounds, writers are outrunning upkeep.
+MOST_ROUNDS = 20
+LAPSE_EVERY = timedelta(days=7)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    runs: list[Run] = field(default_factory=list)
+    # By event id, for a preview.
+    examples: dict[str, Change] = field(default_factory=dict)
+
+
+class Worker:
+    def __init__(self, context: Context, lease_length: timedelta) -> None:
+        self.context = context
+        self._lease_length = lease_length
+        self._pacer = Pacer(context.traffic)
+
+    async def take_turn(self, namespace: str) -> None:
+        """Does what is due once, and says when to come back."""
+        async with leased(self.context, namespace, self._lease_length, wait=False) as lease:
+            if lease is None:
+                return
+            try:
+                await self._tend(lease)
+            except StoreError:
+                raise
+            except Exception:
+                log.exception("The upkeep of %r failed.", namespace)
+                lease.pace = planning.after_setback(lease.pace, self.context.clock())
+                lease.due_at = lease.pace.resting_until
+
+    async def maintain(self, namespace: str, *, preview: bool) -> Report:
+        return await self._settle(
+            namespace, Trigger.MAINTAIN, lambda found, _: found.plan_on_request(), preview=preview
+        )
+
+    async def dream(
+        self, namespace: str, on_progress: Callable[[Progress], None], *, preview: bool
+    ) -> Report:
+        def steps(found: Survey, is_first: bool) -> list[Step]:
+            return [found.on_request(DREAM.duty)] if is_first or found.backlogs[DREAM.duty] else []
+
+        return await self._settle(namespace, Trigger.DREAM, steps, on_progress, preview=preview)
+
+    async def undo(self, namespace: str, run_id: str) -> Undoing:
+        database = self.context.store.database
+        if await runs.read_run(database, namespace, run_id):
+            async with leased(self.context, namespace, self._lease_length, wait=True) as lease:
+                # It may have ended while the lease was awaited.
+                if lease and (run := await runs.read_run(database, namespace, run_id)):
+                    return await undo_run(self.context, run, lease.fence, why="by a caller")
+        raise NotFoundError(
+            f"The namespace {namespace!r} has no run {run_id!r}.", reason="RUN_NOT_FOUND"
+        )
+
+    async def _settle(
+        self,
+        namespace: str,
+        trigger: Trigger,
+        choose: Callable[[Survey, bool], list[Step]],
+        on_progress: Callable[[Progress], None] = lambda progress: None,
+        *,
+        preview: bool,
+    ) -> Report:
+        await self.context.usage.flush()
+        if preview:
+            runner = Runner(self.context, self._pacer, trigger, None, on_progress)
+            found = await self._survey(namespace)
+            await runner.carry_out(found, choose(found, True))
+            return Report(runner.runs, runner.examples)
+        async with leased(self.context, namespace, self._lease_length, wait=True) as lease:
+            if lease is None:
+                return Report()
+            runner = Runner(self.context, self._pacer, trigger, lease.fence, on_progress)
+            for number in range(MOST_ROUNDS):
+                found = await self._survey(namespace)
+                steps = choose(found, number == 0)
+                if not (steps and await runner.carry_out(found, steps)):
+                    lease.due_at = found.next_due_at(lease.pace)
+                    break
+            await self._lapse(lease)
+            return Report(runner.runs)
+
+    async def _tend(self, lease: Lease) -> None:
+        if (await self.context.store.namespace(lease.namespace)).policy.paused:
+            lease.due_at = None
+            return
+        found = await self._survey(lease.namespace)
+        if steps := [step for step in found.plan(lease.pace) if step.due_at <= found.at]:
+            runner = Runner(self.context, self._pacer, Trigger.LOOP, lease.fence)
+            done = await runner.carry_out(found, steps)
+            now = self.context.clock()
+            for step in steps:
+                lease.pace = planning.after_serving(lease.pace, ROUTINES[step.job].duty, step, now)
+            found = await self._survey(lease.namespace)
+            is_stuck = not done and any(step.due_at <= found.at for step in found.plan(lease.pace))
+            if any(each.status is RunStatus.UNDONE for each in done) or (
+                is_stuck and not found.namespace.policy.paused
+            ):
+                lease.pace = planning.after_setback(lease.pace, now)
+            else:
+                lease.pace = planning.after_success(lease.pace)
+        lease.due_at = found.next_due_at(lease.pace)
+        await self._lapse(lease)
+
+    async def _lapse(self, lease: Lease) -> None:
+        now = self.context.clock()
+        if lease.pace.lapsing_at is None or lease.pace.lapsing_at <= now:
+            more_now = more_to_come = True
+            while more_now:
+                async with self._pacer.piece():
+                    more_now, more_to_come = await census.lapse(
+                        self.context.store.database, lease.namespace, now
+                    )
+            lease.pace = replace(lease.pace, lapsing_at=now + LAPSE_EVERY if more_to_come else None)
+        lease.due_at = min(filter(None, (lease.due_at, lease.pace.lapsing_at)), default=None)
+
+    async def _survey(self, namespace: str) -> Survey:
+        async with self._pacer.piece():
+            return await survey(self.context, namespace)
