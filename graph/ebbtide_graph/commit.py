@@ -2,7 +2,7 @@
 
 from ebbtide_graph.database import Row, Transaction
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.errors import LeaseLostError, RevisionMovedError
+from ebbtide_graph.errors import LeaseLostError, NamespaceClosedError, RevisionMovedError
 from ebbtide_graph.records import Edge, EdgeType, Memory, State
 from ebbtide_graph.rows import (
     caption,
@@ -11,6 +11,8 @@ from ebbtide_graph.rows import (
     observation_row,
     passage_row,
     search_filters,
+    times_apart,
+    times_as_text,
     to_json,
     to_row,
 )
@@ -18,13 +20,16 @@ from ebbtide_graph.rows import (
 
 async def commit(draft: Draft, fence: int | None = None) -> None:
     """`fence` is the number of the upkeep lease under which the draft was made, if any."""
-    steps = [(name, rows) for name, rows in _steps(draft).items() if rows]
+    planned = [(f"commit/{name}", rows) for name, rows in _steps(draft).items()]
+    steps = [(name, rows) for name, rows in planned + draft.final_steps if rows]
     if not steps and draft.policy == draft.base.policy:
         return
     async with draft.store.database.transaction() as transaction:
         await lock_namespace(transaction, draft, fence)
         for name, rows in steps:
-            await transaction.run(f"commit/{name}", namespace=draft.namespace, rows=rows)
+            await transaction.run(
+                name, namespace=draft.namespace, revision=draft.base.revision + 1, rows=rows
+            )
 
 
 async def lock_namespace(transaction: Transaction, draft: Draft, fence: int | None = None) -> None:
@@ -40,6 +45,11 @@ async def lock_namespace(transaction: Transaction, draft: Draft, fence: int | No
         raise LeaseLostError(f"Another worker has taken over the upkeep of {draft.namespace!r}.")
     if found["revision"] != draft.base.revision + 1:
         raise RevisionMovedError(f"Another writer changed {draft.namespace!r} first.")
+    if found["closed"] != draft.closed:
+        raise NamespaceClosedError(
+            f"The namespace {draft.namespace!r} is still {found['closed']}. An erasure ends by "
+            "itself; an import that was cut short must be run again, or the namespace erased."
+        )
 
 
 def _steps(draft: Draft) -> dict[str, list[Row]]:
@@ -52,7 +62,7 @@ def _steps(draft: Draft) -> dict[str, list[Row]]:
     ]
     return {
         "create_memories": [
-            {"properties": to_row(each) | {"name": caption(each.text)}, "labels": labels(each)}
+            times_apart(to_row(each) | {"name": caption(each.text)}) | {"labels": labels(each)}
             for each in created
         ],
         "drop_passages": [
@@ -71,7 +81,9 @@ def _steps(draft: Draft) -> dict[str, list[Row]]:
         "flag_stale_abstractions": _lost_sources(draft, changed),
         "drop_edges": [_edge_row(each) for each in draft.dropped_edges.values()],
         "put_edges": [_edge_row(each) for each in draft.put_edges.values()],
-        "create_events": [to_row(each) | {"name": each.action} for each in draft.events],
+        "create_events": [
+            times_as_text(to_row(each)) | {"name": each.action} for each in draft.events
+        ],
         "rate_recalls": [to_row(each) for each in draft.rated_recalls],
         "create_receipts": [to_row(each) for each in draft.receipts.values()],
     }
@@ -81,11 +93,11 @@ def _update_row(before: Memory, after: Memory) -> Row:
     filters = search_filters(after)
     return {
         "id": after.id,
-        "properties": changed_values(before, after) | {"name": caption(after.text)},
+        **times_apart(changed_values(before, after) | {"name": caption(after.text)}),
         "old_labels": [] if before.state is after.state else [before.state.title()],
         "labels": labels(after),
         # Touching an indexed passage is the dearest part of a commit.
-        "search_filters": None if filters == search_filters(before) else filters,
+        "search_filters": None if filters == search_filters(before) else times_as_text(filters),
     }
 
 
@@ -106,6 +118,6 @@ def _lost_sources(draft: Draft, changed: list[tuple[Memory, Memory]]) -> list[Ro
 
 
 def _edge_row(edge: Edge) -> Row:
-    properties = to_row(edge)
+    properties = times_as_text(to_row(edge))
     ends = {name: properties.pop(name) for name in ("type", "start", "end")}
     return ends | {"properties": properties}

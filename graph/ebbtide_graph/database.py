@@ -13,12 +13,20 @@ from neo4j import (
     AsyncTransaction,
     NotificationMinimumSeverity,
 )
-from neo4j.exceptions import AuthError, DriverError, TransientError
+from neo4j.exceptions import AuthError, DriverError, Neo4jError, TransientError
 
 from ebbtide_graph.errors import StoreError, StoreUnavailableError
 from ebbtide_graph.statements import statement
 
 Row = dict[str, Any]
+
+_WORTH_ANOTHER_TRY = (
+    # A read met a node as it was being deleted.
+    "Neo.ClientError.Statement.EntityNotFound",
+    "Neo.ClientError.Transaction.LockAcquisitionTimeout",
+    "Neo.ClientError.Transaction.LockClientStopped",
+    "Neo.ClientError.Transaction.Terminated",
+)
 
 
 class Transaction:
@@ -42,9 +50,15 @@ class Database:
             notifications_min_severity=NotificationMinimumSeverity.OFF,
         )
         self.name = database
+        # While this says why the store cannot be used, every statement fails at once.
+        self.outage: str | None = None
+        self._login = uri, username, password
         # On a cluster, a read must wait for this service's earlier writes.
         routed = uri.startswith("neo4j")
         self._bookmarks = AsyncGraphDatabase.bookmark_manager() if routed else None
+
+    def with_own_connections(self) -> "Database":
+        return Database(*self._login, self.name)
 
     async def read(self, name: str, /, **parameters: Any) -> list[Row]:
         return await self._run_alone(READ_ACCESS, name, parameters)
@@ -78,6 +92,8 @@ class Database:
                 return await _rows(await session.run(statement(name), parameters))
 
     def _session(self, access: str) -> AsyncSession:
+        if self.outage:
+            raise StoreUnavailableError(self.outage)
         return self.driver.session(
             database=self.name,
             default_access_mode=access,
@@ -98,3 +114,7 @@ def _unavailable_when_away() -> Iterator[None]:
         yield
     except (DriverError, TransientError) as error:
         raise StoreUnavailableError(f"Neo4j is not answering: {error}") from error
+    except Neo4jError as error:
+        if error.code not in _WORTH_ANOTHER_TRY and not error.is_retryable():
+            raise
+        raise StoreUnavailableError(f"Neo4j could not finish the call ({error.code}).") from error

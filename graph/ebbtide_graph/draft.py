@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from ebbtide_graph.database import Row
 from ebbtide_graph.records import (
     Edge,
     EdgeKey,
@@ -24,7 +25,7 @@ from ebbtide_graph.rows import changed_values, to_json
 from ebbtide_graph.store import Store
 
 # Events refer to text by id, so that erasing a memory leaves none of it behind.
-_NEVER_IN_EVENTS = {"text", "first_wording", "source", "thread", "metadata_json"}
+_NEVER_IN_EVENTS = {"text", "first_wording", "gist", "source", "thread", "metadata_json"}
 
 
 class Draft:
@@ -52,6 +53,9 @@ class Draft:
         self.events: list[Event] = []
         self.rated_recalls: list[Recall] = []
         self.receipts: dict[str, Receipt] = {}
+        self.final_steps: list[tuple[str, list[Row]]] = []
+        # The closure of the namespace that this draft is the work of, if any.
+        self.closed: str | None = None
         self._stored_views: dict[str, MemoryView] = {}
         self._known_edges: defaultdict[str, dict[EdgeKey, Edge]] = defaultdict(dict)
         self._edges_read: set[tuple[str, EdgeType]] = set()
@@ -179,6 +183,10 @@ class Draft:
         self.dropped_edges[edge.key] = edge
         for end in (edge.start, edge.end):
             self._known_edges[end].pop(edge.key, None)
+
+    def finally_run(self, statement: str, rows: list[Row]) -> None:
+        """Adds a statement to the end of the commit. Reads through the draft do not see it."""
+        self.final_steps.append((statement, rows))
 
     def _successor_id(self, memory: Memory) -> str | None:
         for edge in self._known_edges[memory.id].values():

@@ -6,6 +6,10 @@ class StoreUnavailableError(StoreError):
     """Neo4j is away or too busy. A write that met this may or may not have been applied."""
 
 
+class NamespaceClosedError(StoreUnavailableError):
+    """The namespace is being erased or imported, and takes no other writes meanwhile."""
+
+
 class IncompatibleStoreError(StoreError):
     """The server, the graph's format or its embedder does not suit this service."""
 

@@ -20,6 +20,8 @@ class StoreInfo:
     dimensions: int
     # Keys the hashes in receipts, which outlive the text that they were made from.
     secret: str
+    # Set while the store is part way to another embedder.
+    next_embedder: str | None = None
 
 
 # Takes the graph from one format to the next. It may be cut short, so it must be repeatable.
@@ -55,6 +57,11 @@ async def adopt_embedder(database: Database, embedder: str, dimensions: int) -> 
     """Binds a new store to its embedder. Vectors of two models cannot be compared."""
     [row] = await database.write("schema/adopt_embedder", embedder=embedder, dimensions=dimensions)
     info = from_row(StoreInfo, row["store"])
+    if info.next_embedder:
+        raise IncompatibleStoreError(
+            f"This store is part way through a change of embedder to {info.next_embedder}. "
+            "Run `ebbtide reembed` to finish it."
+        )
     if (info.embedder, info.dimensions) != (embedder, dimensions):
         raise IncompatibleStoreError(
             f"This store was embedded with {info.embedder} ({info.dimensions} dimensions), not "

@@ -6,12 +6,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ebbtide.api.service import open_service
+from ebbtide.logs import log_to_stderr
 from ebbtide.memory.context import wall_clock
 from ebbtide.settings import Settings
 
 
 def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
     """`on_ready` is given the address. Raises an EbbtideError that names why it cannot start."""
+    log_to_stderr(settings.log_level)
     with suppress(asyncio.CancelledError):
         asyncio.run(_serve(settings, on_ready))
 

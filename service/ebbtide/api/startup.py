@@ -1,10 +1,14 @@
 """Opens the store and loads the models, side by side, since each takes seconds."""
 
 import asyncio
-from collections.abc import Coroutine
-from contextlib import AsyncExitStack
+from collections.abc import Coroutine, Iterator
+from contextlib import AsyncExitStack, contextmanager
 from typing import Any
 
+from neo4j.exceptions import DriverError, Neo4jError
+
+from ebbtide.api.watch import keep_alive
+from ebbtide.errors import FailedPreconditionError
 from ebbtide.memory.context import Clock, Context
 from ebbtide.memory.usage import UsageLog
 from ebbtide.models.embedder import load_embedder
@@ -14,8 +18,9 @@ from ebbtide.models.reranker import Reranker
 from ebbtide.settings import Settings
 from ebbtide_graph.database import Database
 from ebbtide_graph.editor import Editor
+from ebbtide_graph.errors import StoreError
 from ebbtide_graph.migrations import adopt_embedder, migrate
-from ebbtide_graph.private import PrivateNeo4j
+from ebbtide_graph.private import PrivateNeo4j, PrivateNeo4jError
 from ebbtide_graph.store import Store
 
 
@@ -56,10 +61,23 @@ async def open_database(settings: Settings, resources: AsyncExitStack) -> Databa
         server = PrivateNeo4j(settings.home, settings.cache, mirror=settings.maven_mirror)
         resources.push_async_callback(asyncio.to_thread, server.stop)
         endpoint = await asyncio.to_thread(server.start)
+        run_in_background(keep_alive(server), resources)
         database = Database(endpoint.uri, endpoint.username, endpoint.password, "neo4j")
     resources.push_async_callback(database.close)
     await migrate(database)
     return database
+
+
+@contextmanager
+def naming_the_cause() -> Iterator[None]:
+    """Turns what can stop a start into one line for the operator."""
+    try:
+        yield
+    except (StoreError, PrivateNeo4jError, OSError) as error:
+        raise FailedPreconditionError(str(error)) from error
+    except (DriverError, Neo4jError) as error:
+        cause = error.message if isinstance(error, Neo4jError) else error
+        raise FailedPreconditionError(f"Check the NEO4J_ settings: {cause}") from error
 
 
 def run_in_background(work: Coroutine[Any, Any, None], resources: AsyncExitStack) -> None:

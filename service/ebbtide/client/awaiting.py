@@ -44,7 +44,10 @@ class _OpenStream:
 class AwaitingTransport(Transport):
     @cached_property
     def _channel(self) -> grpc.aio.Channel:
-        return grpc.aio.insecure_channel(self.address, self._target.channel_options())
+        options = self._target.channel_options()
+        if credentials := self._target.credentials:
+            return grpc.aio.secure_channel(self.address, credentials, options)
+        return grpc.aio.insecure_channel(self.address, options)
 
     async def close(self) -> None:
         if channel := vars(self).pop("_channel", None):

@@ -39,7 +39,10 @@ class _OpenStream:
 class BlockingTransport(Transport):
     @cached_property
     def _channel(self) -> grpc.Channel:
-        return grpc.insecure_channel(self.address, self._target.channel_options())
+        options = self._target.channel_options()
+        if credentials := self._target.credentials:
+            return grpc.secure_channel(self.address, credentials, options)
+        return grpc.insecure_channel(self.address, options)
 
     def close(self) -> None:
         if channel := vars(self).pop("_channel", None):

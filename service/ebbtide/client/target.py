@@ -4,8 +4,15 @@ import ipaddress
 import os
 from pathlib import Path
 
+import grpc
+
 from ebbtide.errors import InvalidArgumentError
 from ebbtide.home import ADDRESS_FILE, API_KEY_FILE, DEFAULT_ADDRESS, default_home
+
+# Whether to use TLS, or the PEM file of the authority to trust in place of the usual ones.
+Tls = bool | str | Path | None
+
+_YES_OR_NO = {"true": True, "1": True, "false": False, "0": False}
 
 
 def is_local(address: str) -> bool:
@@ -24,8 +31,20 @@ def _read(path: Path) -> str | None:
         return None
 
 
+def _credentials(tls: Tls) -> grpc.ChannelCredentials | None:
+    if not isinstance(tls, str | Path):
+        return grpc.ssl_channel_credentials() if tls else None
+    try:
+        return grpc.ssl_channel_credentials(Path(tls).read_bytes())
+    except OSError as error:
+        raise InvalidArgumentError(
+            f"EBBTIDE_TLS takes true, false or a PEM file, and {tls} cannot be read: "
+            f"{error.strerror}."
+        ) from None
+
+
 class Target:
-    def __init__(self, address: str | None, api_key: str | None) -> None:
+    def __init__(self, address: str | None, api_key: str | None, tls: Tls = None) -> None:
         self._home = default_home()
         self._api_key = (api_key or os.environ.get("EBBTIDE_API_KEY") or "").strip()
         if not (self._api_key.isascii() and self._api_key.isprintable()):
@@ -36,6 +55,11 @@ class Target:
             or _read(self._home / ADDRESS_FILE)
             or DEFAULT_ADDRESS
         )
+        if tls is None:
+            # Unless told otherwise, a key leaves this machine only under TLS.
+            given = os.environ.get("EBBTIDE_TLS") or str(not is_local(self.address))
+            tls = _YES_OR_NO.get(given.lower(), given)
+        self.credentials = _credentials(tls)
 
     def headers(self) -> tuple[tuple[str, str], ...]:
         # The home's key is the admin key, so it never leaves this machine. It is looked for until

@@ -10,7 +10,7 @@ from google.rpc.error_details_pb2 import ErrorInfo
 from google.rpc.status_pb2 import Status
 
 from ebbtide.client.plans import Emit, Items, Pause, Rpc, Step, Stream
-from ebbtide.client.target import Target
+from ebbtide.client.target import Target, Tls
 from ebbtide.errors import EbbtideError, InvalidArgumentError, UnavailableError
 from ebbtide.status_codes import STATUS_CODES
 
@@ -51,14 +51,17 @@ class Transport(ABC):
         address: str | None = None,
         api_key: str | None = None,
         timeout: float | None = None,
+        tls: Tls = None,
     ) -> None:
         """Connects on first use.
 
         `address` defaults to EBBTIDE_ADDRESS, then to the service of the local home, and `api_key`
-        to EBBTIDE_API_KEY, then to that home's key. `timeout` is in seconds, for each call.
+        to EBBTIDE_API_KEY, then to that home's key. `timeout` is in seconds, for each call. `tls` is
+        true, false or an authority's PEM file; it defaults to EBBTIDE_TLS, then to true for any
+        other machine.
         """
         self.namespace = namespace
-        self._target = Target(address, api_key)
+        self._target = Target(address, api_key, tls)
         self._timeout = timeout
 
     @property
@@ -83,9 +86,11 @@ class Transport(ABC):
                 for detail in Status.FromString(value).details:
                     detail.Unpack(info)
         if failure.code() is grpc.StatusCode.UNAVAILABLE and not info.reason:
+            security = "with" if self._target.credentials else "without"
             unreachable = UnavailableError(
                 f"No Ebbtide service answers at {self.address}. Start one with `ebbtide serve`, "
-                "or set EBBTIDE_ADDRESS to where yours listens.",
+                "or set EBBTIDE_ADDRESS to where yours listens. "
+                f"It was tried {security} TLS, which EBBTIDE_TLS sets.",
                 reason="UNREACHABLE",
             )
             unreachable.add_note(failure.details())

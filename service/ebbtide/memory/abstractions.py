@@ -5,11 +5,12 @@ from dataclasses import replace
 from datetime import timedelta
 
 from ebbtide.memory.context import Context
-from ebbtide.memory.notes import Wording
+from ebbtide.memory.notes import embed_wordings, led_by
 from ebbtide.policy import fading, patterns, summaries
 from ebbtide.policy.associations import association
+from ebbtide.policy.fellows import speaker_of
 from ebbtide.policy.patterns import Companion, Remark
-from ebbtide.policy.repeats import fingerprint, speaker
+from ebbtide.policy.repeats import fingerprint
 from ebbtide.policy.templates import severity_json
 from ebbtide_graph import families
 from ebbtide_graph.draft import Draft
@@ -104,7 +105,7 @@ class Abstractor:
     ) -> Memory:
         draft, model = self._draft, sources[0]
         sequence = draft.next_sequence()
-        speakers = [each.source for each in sources if speaker(each.judged_text, each.source)]
+        speakers = list(filter(None, map(speaker_of, sources)))
         blank = Memory(
             id=new_id("mem"),
             namespace=draft.namespace,
@@ -194,6 +195,7 @@ class Abstractor:
         grown = replace(
             grown,
             text=text,
+            gist=said.gist,
             wording_id=version.id,
             observation_count=abstraction.observation_count + 1,
         )
@@ -217,9 +219,7 @@ class Abstractor:
             recorded_at=draft.now,
         )
         draft.observe(version)
-        # Counts and dates would drown the statement, so it also has a passage to itself.
-        windows = [embedder.windows(gist)[0], *embedder.windows(text)]
-        wording = Wording(windows, list(await embedder.embed(windows)))
+        wording = led_by(gist, text, await embed_wordings(embedder, [gist, text]))
         draft.add_passages(wording.passages(abstraction.id, version.fingerprint))
         return version
 

@@ -59,6 +59,15 @@ async def embed_wordings(embedder: Embedder, texts: Sequence[str]) -> dict[str, 
     return {text: Wording(cut, list(islice(vectors, len(cut)))) for text, cut in windows.items()}
 
 
+def led_by(gist: str | None, text: str, wordings: dict[str, Wording]) -> Wording:
+    """Counts and dates would drown an abstraction's statement, so its gist is a passage too."""
+    whole = wordings[text]
+    if not gist:
+        return whole
+    lead = wordings[gist]
+    return Wording([lead.windows[0], *whole.windows], [lead.vectors[0], *whole.vectors])
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Arrival:
     """A note with all that was worked out before it meets the store."""

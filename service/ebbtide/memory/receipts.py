@@ -30,7 +30,8 @@ class Receipts:
         if not request_id:
             return None
         receipt = self._stored.get(request_id) or self._draft.receipts.get(request_id)
-        if receipt and receipt.payload_hash != self._hash(payload):
+        # An imported receipt has no hash, since the secret stays with its store.
+        if receipt and receipt.payload_hash not in ("", self._hash(payload)):
             raise AlreadyExistsError(
                 f"The request id {request_id!r} was already used for a different request.",
                 reason="REQUEST_ID_REUSED",

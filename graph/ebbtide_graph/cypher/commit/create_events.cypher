@@ -1,7 +1,8 @@
 UNWIND $rows AS row
 MATCH (m:Memory {id: row.memory_id})
 CREATE (event:Event)-[:CHANGED]->(m)
-SET event = row
+SET event = row {.*, at: datetime(row.at)}, m.revision = $revision
 WITH event, row
-MATCH (run:Run {id: row.run_id})
+MATCH (run:Run {id: row.run_id}) USING INDEX run:Run(id)
+WHERE run.namespace = $namespace
 CREATE (run)-[:MADE]->(event)

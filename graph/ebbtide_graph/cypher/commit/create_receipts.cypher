@@ -1,3 +1,3 @@
 UNWIND $rows AS row
 CREATE (receipt:Receipt)
-SET receipt = row
+SET receipt = row, receipt.revision = $revision

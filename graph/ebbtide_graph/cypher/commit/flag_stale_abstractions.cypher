@@ -1,4 +1,4 @@
 UNWIND $rows AS row
 MATCH (:Memory {id: row.id})<-[:ABSTRACTS]-+(abstraction)
 WHERE abstraction.state <> 'retired'
-SET abstraction.stale = true, abstraction.provisional = true
+SET abstraction.stale = true, abstraction.provisional = true, abstraction.revision = $revision

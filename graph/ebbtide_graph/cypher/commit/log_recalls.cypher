@@ -5,6 +5,8 @@ SET n.lock = true
 REMOVE n.lock
 WITH n
 UNWIND $rows AS row
+// A question must not outlive an erased answer.
+FILTER all(id IN row.hit_ids WHERE EXISTS { (:Memory {id: id}) })
 CREATE (recall:Recall)
 SET recall = row, n.due_at = CASE WHEN n.due_at < row.at THEN n.due_at ELSE row.at END
 WITH row

@@ -9,12 +9,12 @@ from ebbtide import Client
 from ebbtide.cli.importing.formats import Format, is_export, read_rows
 from ebbtide.cli.importing.job import ImportJob, Summary
 from ebbtide.cli.importing.notes import NoteMaker, RequestIds
-from ebbtide.cli.importing.source import Source, open_source
+from ebbtide.cli.importing.source import open_source
 from ebbtide.cli.importing.times import TimeReader, parse_zone
 from ebbtide.cli.memories import PANEL
+from ebbtide.cli.operating import load_export
 from ebbtide.cli.options import AsJson, Namespace, parse_pairs
 from ebbtide.cli.output import report, warn
-from ebbtide.errors import InvalidArgumentError
 
 commands = typer.Typer()
 
@@ -23,7 +23,8 @@ commands = typer.Typer()
 def import_file(
     file: Annotated[Path, typer.Argument(help="The file, or - for standard input.")],
     format: Annotated[
-        Format | None, typer.Option(help="By default, told from its name or first line.")
+        Format | None,
+        typer.Option(metavar="KIND", help="json, jsonl, csv or text, if its name misleads."),
     ] = None,
     text: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column that holds the text.")
@@ -60,9 +61,10 @@ def import_file(
     namespace: Namespace = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Store the notes in a JSON Lines, JSON, CSV or plain text file, or load an export.
+    """Store the notes in a JSON Lines, JSON, CSV or text file, or load an export.
 
     Columns named as the options of `remember` fill those fields, and the others become metadata.
+
     A bad row is reported and the rest are stored. Running it again stores nothing twice.
     """
     columns = {field: [name] for field, name in parse_pairs(column, "--column").items()}
@@ -77,7 +79,7 @@ def import_file(
     )
     with open_source(file, encoding) as source, Client(namespace) as client:
         if is_export(source):
-            _load_export(client, source, as_json)
+            load_export(client, (piece for _, piece in source.pieces), as_json)
             return
         job = ImportJob(source, maker, RequestIds(source.name, batch))
         try:
@@ -90,7 +92,3 @@ def import_file(
     report(job.summary, as_json, Summary.view)
     if job.summary.refused:
         raise typer.Exit(1)
-
-
-def _load_export(client: Client, source: Source, as_json: bool) -> None:
-    raise InvalidArgumentError(f"{source.name} is an export of a whole namespace, not notes.")

@@ -1,0 +1,1 @@
+"""What an operator asks of the graph: keys, erasure, transfer, checks and re-embedding."""

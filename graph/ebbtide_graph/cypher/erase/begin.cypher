@@ -1,0 +1,2 @@
+CREATE (erasure:Erasure)
+SET erasure = $erasure

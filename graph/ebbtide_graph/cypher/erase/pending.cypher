@@ -1,0 +1,2 @@
+MATCH (erasure:Erasure)
+RETURN properties(erasure) AS erasure

@@ -1,0 +1,23 @@
+// The next memories that have observations to erase. Abstractions follow their sources, unless
+// their whole subject goes.
+MATCH (m:Memory) USING INDEX m:Memory(namespace, sequence)
+WHERE m.namespace = $namespace AND m.sequence > $after
+  AND ($subject IS NULL OR m.subject = $subject)
+  AND (m.kind <> 'abstraction' OR size($conditions) = 0)
+ORDER BY m.namespace, m.sequence
+WITH m, COLLECT {
+  MATCH (m)<-[:SUPPORTS]-(o)
+  WHERE o.sequence <= $up_to AND all(test IN $conditions WHERE any(name IN test.properties WHERE
+    CASE test.operator
+      WHEN 'in' THEN any(item IN [] + o[name] WHERE item IN test.value)
+      WHEN 'gt' THEN o[name] > test.value
+      WHEN 'gte' THEN o[name] >= test.value
+      WHEN 'lt' THEN o[name] < test.value
+      WHEN 'lte' THEN o[name] <= test.value
+    END))
+  RETURN o.id
+} AS observation_ids
+WHERE size(observation_ids) > 0
+RETURN m.id AS memory_id, m.sequence AS sequence, observation_ids,
+  size(observation_ids) = COUNT { (m)<-[:SUPPORTS]-() } AS is_whole
+LIMIT $limit

@@ -1,0 +1,2 @@
+CREATE (key:ApiKey)
+SET key = $key

@@ -1,0 +1,2 @@
+MATCH (key:ApiKey {id: $id})
+SET key.revoked_at = coalesce(key.revoked_at, $now)

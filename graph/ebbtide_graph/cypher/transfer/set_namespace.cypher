@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+MATCH (n:Namespace {name: $namespace})
+SET n += row

@@ -1,0 +1,1 @@
+"""Whole namespaces, to and from JSON Lines."""
