@@ -20,6 +20,7 @@ class Leaf(NamedTuple):
     text: str
     metadata_json: str
     importance: float
+    is_judged: bool
     observation_count: int
     first_millis: int
     last_millis: int

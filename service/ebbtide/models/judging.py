@@ -22,3 +22,7 @@ class AsyncJudge:
         """Each pair is (earlier, later)."""
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._thread, self._judge.compare, pairs)
+
+    async def sameness(self, one: str, other: str) -> float:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._thread, self._judge.sameness, one, other)

@@ -9,6 +9,7 @@ from statistics import median
 from typing import NamedTuple
 
 from ebbtide.policy import retention
+from ebbtide.policy.repeats import speaker
 from ebbtide.policy.templates import shape, template
 from ebbtide_graph.records import Memory, Policy, State
 
@@ -45,6 +46,12 @@ class Traits(NamedTuple):
 
 def shape_of(memory: Memory) -> str | None:
     return shape(memory.judged_text, memory.subject, memory.source, memory.metadata_json)
+
+
+def speaker_of(memory: Memory) -> str | None:
+    if memory.is_abstraction and memory.source:
+        return memory.source
+    return speaker(memory.judged_text, memory.source)
 
 
 def can_be_folded(memory: Memory, policy: Policy, now: datetime) -> bool:

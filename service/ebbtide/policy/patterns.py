@@ -134,7 +134,7 @@ def _stretches_in_play(ours: Counter[int], others: set[int], stretch: int) -> in
 
 
 def _chance(counts: Counter[int], inside: Sequence[int], marked: int, length: int) -> float:
-    """That the busy ones of `length` stretches meet the `marked` so often, by Fisher's exact test."""
+    """That busy stretches, out of `length`, are so often `marked`, by Fisher's exact test."""
     share = sum(inside) / counts.total()
     if share < max(LEAST_SHARE, LEAST_LIFT * marked / length) or len(inside) < LEAST_DAYS:
         return 1.0

@@ -12,7 +12,7 @@ from ebbtide_graph.records import Vector
 # Three unhelpful recalls in a row take trust below this.
 LEAST_TRUST = 0.25
 # Of the sources' mean nearness to each other.
-LEAST_COHESION = 0.45
+LEAST_COHESION = 0.5
 MOST_PARTS = 24
 NEIGHBOURS = 4
 

@@ -98,26 +98,30 @@ def _state_verb_position(text: str, spans: list[tuple[int, int]]) -> int | None:
     return None
 
 
-def frames(found: Template) -> dict[tuple[str, ...], Template]:
-    """The template with each of its words in turn read as one more value, by what stays fixed."""
-    result = {}
-    for at, piece in enumerate(found.fixed):
-        for word in _WORD.finditer(piece):
-            around = piece[: word.start()], piece[word.end() :]
-            fixed = (*found.fixed[:at], *around, *found.fixed[at + 1 :])
-            values = (*found.values[:at], word[0], *found.values[at:])
-            result[fixed] = Template(fixed, values, found.is_standing)
-    return result
+def frames(found: Template) -> dict[tuple[str, ...], str]:
+    """Each word of a template, by what would stay fixed if that word were one more value."""
+    return {
+        (*found.fixed[:at], piece[: word.start()], piece[word.end() :], *found.fixed[at + 1 :]): (
+            word[0]
+        )
+        for at, piece in enumerate(found.fixed)
+        for word in _WORD.finditer(piece)
+    }
 
 
 def with_one_word_varying(templates: Sequence[Template]) -> list[Template] | None:
     """The same notes as one template, if they differ in just one word, such as a service's name."""
-    kinds = list({each.fixed: each for each in templates}.values())
+    kinds = {each.fixed: each for each in templates}
     if len(kinds) < 2:
         return None
-    shared = set(frames(kinds[0]))
-    for kind in kinds[1:]:
-        shared.intersection_update(frames(kind))
-        if not shared:
-            return None
-    return [frames(each)[min(shared)] for each in templates]
+    words = {fixed: frames(each) for fixed, each in kinds.items()}
+    frame = min(set.intersection(*map(set, words.values())), default=None)
+    if frame is None:
+        return None
+
+    def widened(found: Template) -> Template:
+        at = next(at for at, piece in enumerate(found.fixed) if piece != frame[at])
+        values = (*found.values[:at], words[found.fixed][frame], *found.values[at:])
+        return Template(frame, values)
+
+    return [widened(each) for each in templates]

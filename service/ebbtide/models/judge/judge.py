@@ -46,6 +46,12 @@ class Judge:
         """A verdict for each (earlier, later) pair, which depends on that pair alone."""
         return [self._compare(earlier, later) for earlier, later in pairs]
 
+    def sameness(self, one: str, other: str) -> float:
+        """The odds that two notes say one thing, read both ways round, with no bar applied."""
+        if not (self._can_read(one) and self._can_read(other) and self._reader.fits(one, other)):
+            return 0.0
+        return (self._reader.odds(one, other).same + self._reader.odds(other, one).same) / 2
+
     def _compare(self, earlier: str, later: str) -> Verdict:
         if earlier == later:
             return Verdict(Relation.SAME, 1.0)

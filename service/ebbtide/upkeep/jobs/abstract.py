@@ -12,6 +12,7 @@ from ebbtide.memory.abstractions import (
 )
 from ebbtide.memory.context import Context
 from ebbtide.upkeep.job import Backlog, Page
+from ebbtide.upkeep.jobs.by_meaning import fold_by_meaning
 from ebbtide.upkeep.jobs.by_template import fold_by_template, foldable
 from ebbtide.upkeep.jobs.create import ESTABLISHED
 from ebbtide.upkeep.jobs.paging import MOST_COUNTED
@@ -85,6 +86,7 @@ async def _meaning_page(
             abstractor.touch(memory.id)
         elif memory.state is State.COMPRESSED and view.abstraction_id:
             await _count_again(draft, abstractor, view.abstraction_id, memory)
+    await fold_by_meaning(context, draft, abstractor, page)
     await _fold_lone_rhythms(draft, abstractor, page)
     for memory in await draft.load(each.id for each in page):
         if memory.provisional:

@@ -8,6 +8,7 @@ from datetime import datetime
 from ebbtide.memory.context import Context
 from ebbtide.policy.associations import association
 from ebbtide.policy.fellows import shape_of
+from ebbtide.policy.likeness import Scale
 from ebbtide.upkeep.jobs.paging import MemoryJob
 from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.draft import Draft
@@ -48,9 +49,9 @@ class Cluster(MemoryJob):
 
 
 async def link_nearest(context: Context, draft: Draft, ids: Sequence[str]) -> list[Nearness]:
-    floor = context.embedder.unrelated_cosine
+    least = Scale(context.embedder.unrelated_cosine).cosine(LEAST_NEARNESS)
     reader = DreamReader(draft.store, draft.namespace)
-    found = await reader.nearest(ids, NEIGHBOURS + 1, floor + LEAST_NEARNESS * (1 - floor))
+    found = await reader.nearest(ids, NEIGHBOURS + 1, least)
     for each in found:
         strength = min(1.0, each.cosine)
         draft.put_edge(

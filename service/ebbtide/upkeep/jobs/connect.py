@@ -9,6 +9,7 @@ import numpy as np
 
 from ebbtide.memory.context import Context
 from ebbtide.policy.associations import association, strength_at
+from ebbtide.policy.likeness import Scale
 from ebbtide.upkeep.jobs.paging import MemoryJob
 from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.draft import Draft
@@ -41,8 +42,8 @@ class Connect(MemoryJob):
             return Counter()
         vectors = await DreamReader(draft.store, draft.namespace).vectors(ids)
         existing = {edge.key: edge for edge in await draft.edges(ids, EdgeType.ASSOCIATED)}
-        floor = context.embedder.unrelated_cosine
-        for one, other, cosine in _nearest_pairs(vectors, floor + LEAST_NEARNESS * (1 - floor)):
+        least = Scale(context.embedder.unrelated_cosine).cosine(LEAST_NEARNESS)
+        for one, other, cosine in _nearest_pairs(vectors, least):
             edge = association(one, other, Association.SIMILAR, cosine, draft.now, draft.policy)
             old = existing.get(edge.key)
             is_fresh = old and strength_at(old, draft.now) >= FRESH_ENOUGH * cosine

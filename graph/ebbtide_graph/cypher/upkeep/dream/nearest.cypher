@@ -6,11 +6,12 @@ CALL (m) {
   MATCH (m)<-[:OF]-(own {position: 0})
   RETURN own.embedding AS vector, own.subject AS subject LIMIT 1
 }
-CALL (vector, subject) {
+// An abstraction's own sources would fill its list.
+LET states = CASE m.kind WHEN 'abstraction' THEN ['active'] ELSE ['active', 'compressed'] END
+CALL (vector, subject, states) {
   MATCH (p:Passage)
     SEARCH p IN (VECTOR INDEX passage_meaning FOR vector
-      WHERE p.namespace = $namespace AND p.subject = subject
-        AND p.state IN ['active', 'compressed']
+      WHERE p.namespace = $namespace AND p.subject = subject AND p.state IN states
       LIMIT $limit) SCORE AS score
   RETURN p, 2 * score - 1 AS cosine
 }
