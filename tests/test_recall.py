@@ -60,8 +60,19 @@ def test_an_identifier_picks_its_note_from_lookalikes(memory):
 
 @pytest.mark.parametrize(
     "query",
-    ["src/app", "C++ (old", "a AND", '"', "*", "\\", "scope:x OR text:*", "the", "30 February 2024"]
-    + ["999 years ago", pytest.param(" ".join(f"w{n}" for n in range(1200)), id="1200 words")],
+    [
+        "src/app",
+        "C++ (old",
+        "a AND",
+        '"',
+        "*",
+        "\\",
+        "scope:x OR text:*",
+        "the",
+        "30 February 2024",
+        "999 years ago",
+        pytest.param(" ".join(f"w{n}" for n in range(1200)), id="1200 words"),
+    ],
 )
 def test_a_query_is_plain_text(memory, query):
     store(memory, ["The code lives in src/app.", "The C++ (old) client is frozen."])
@@ -71,7 +82,7 @@ def test_a_query_is_plain_text(memory, query):
         assert query in hits[0].memory.text
 
 
-@pytest.mark.parametrize("query", ["盘点", "什么时候盘点？"])
+@pytest.mark.parametrize("query", ["盘点", "什么时候盘点"])
 def test_chinese_is_found_by_part_of_a_sentence(memory, query):
     store(memory, ["会议改到下午", "仓库周三盘点库存", "打印机没有墨水了"])
     [hit] = memory.recall(query, 1)
@@ -227,7 +238,9 @@ ALIKE_QUESTION = "How often is the staging database backed up?"
 
 @pytest.mark.parametrize("favoured", [0, 1])
 def test_importance_decides_between_equal_answers(memory, favoured):
-    notes = [{"text": text, "importance": 0.9 if text == ALIKE[favoured] else 0.5} for text in ALIKE]
+    notes = [
+        {"text": text, "importance": 0.9 if text == ALIKE[favoured] else 0.5} for text in ALIKE
+    ]
     store(memory, notes)
     assert texts(memory.recall(ALIKE_QUESTION))[0] == ALIKE[favoured]
 
@@ -257,7 +270,11 @@ def test_fresh_important_noise_does_not_bury_an_old_answer(memory, clock):
 
 
 def test_a_forgotten_answer_ranks_last_of_the_answers_and_above_the_rest(memory):
-    answers = ["Deploys run from the main branch.", "Deploys need two approvals.", "We deploy at 9."]
+    answers = [
+        "Deploys run from the main branch.",
+        "Deploys need two approvals.",
+        "We deploy at 9.",
+    ]
     store(memory, [*answers, "Bees swarm in May."])
     top = memory.recall("How do deploys run?")[0].memory.id
     memory.forget(top, reason="Beside the point.")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ebbtide_graph.database import Database, Row
 from ebbtide_graph.keywords import scope_token
 from ebbtide_graph.records import END_OF_TIME, Condition, State, Vector
-from ebbtide_graph.rows import to_row
+from ebbtide_graph.rows import times_as_text, to_row
 
 START_OF_TIME = datetime(1, 1, 1, tzinfo=UTC)
 # The full-text index cannot filter, so this many of its hits are read to find those in scope.
@@ -30,7 +30,7 @@ class Scope:
     ends_by: datetime = END_OF_TIME
 
     def parameters(self) -> Row:
-        return to_row(self) | {"states": [state.value for state in self.states]}
+        return times_as_text(to_row(self)) | {"states": [state.value for state in self.states]}
 
 
 class Facts(NamedTuple):

@@ -12,12 +12,12 @@ from ebbtide_graph.records import Association, Edge, EdgeType
 from ebbtide_graph.search import Candidate, Found, Link
 
 # Weights beside a meaning that runs from 0 (unrelated) to 1 (the same text).
-KEYWORDS = 1.2
+KEYWORDS = 1.4
 IDENTIFIERS = 0.6
 SPEAKER = 0.45
 DATE = 0.7
 # The share of a memory's own match that its neighbours get.
-TO_REPLY = 0.55
+TO_REPLY = 0.5
 TO_NEXT_TURN = 0.25
 TO_PREVIOUS_TURN = 0.15
 # The share of its gap to a better match that a memory closes by being linked, or in its thread.

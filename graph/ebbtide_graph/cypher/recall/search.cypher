@@ -1,12 +1,14 @@
 // The nearest passages by meaning and by words, and the memories one step from the best of them.
 // The index filter has no OR, so an optional subject takes a branch of its own.
+LET starts_from = datetime($starts_from), starts_by = datetime($starts_by),
+  ends_after = datetime($ends_after), ends_by = datetime($ends_by)
 LET near = COLLECT {
   WHEN $subject IS NULL THEN {
     MATCH (p:Passage)
       SEARCH p IN (VECTOR INDEX passage_meaning FOR $vector
         WHERE p.namespace = $namespace AND p.state IN $states
-          AND p.valid_from >= $starts_from AND p.valid_from <= $starts_by
-          AND p.valid_to > $ends_after AND p.valid_to <= $ends_by
+          AND p.valid_from >= starts_from AND p.valid_from <= starts_by
+          AND p.valid_to > ends_after AND p.valid_to <= ends_by
         LIMIT $depth) SCORE AS score
     RETURN [p.memory_id, p.text, score] AS found
   }
@@ -14,8 +16,8 @@ LET near = COLLECT {
     MATCH (p:Passage)
       SEARCH p IN (VECTOR INDEX passage_meaning FOR $vector
         WHERE p.namespace = $namespace AND p.subject = $subject AND p.state IN $states
-          AND p.valid_from >= $starts_from AND p.valid_from <= $starts_by
-          AND p.valid_to > $ends_after AND p.valid_to <= $ends_by
+          AND p.valid_from >= starts_from AND p.valid_from <= starts_by
+          AND p.valid_to > ends_after AND p.valid_to <= ends_by
         LIMIT $depth) SCORE AS score
     RETURN [p.memory_id, p.text, score] AS found
   }
@@ -26,7 +28,7 @@ LET worded = COLLECT {
   YIELD node AS p, score
   WHERE score > 0 AND p.namespace = $namespace AND ($subject IS NULL OR p.subject = $subject)
     AND p.state IN $states
-    AND $starts_from <= p.valid_from <= $starts_by AND $ends_after < p.valid_to <= $ends_by
+    AND starts_from <= p.valid_from <= starts_by AND ends_after < p.valid_to <= ends_by
   LIMIT $depth
   RETURN [p.memory_id, p.text, vector.similarity.cosine(p.embedding, $vector), score]
 }
@@ -56,7 +58,7 @@ LET memories = COLLECT {
     MATCH (m)<-[:OF]-(p)
     WHERE p.namespace = $namespace AND ($subject IS NULL OR p.subject = $subject)
       AND p.state IN $states
-      AND $starts_from <= p.valid_from <= $starts_by AND $ends_after < p.valid_to <= $ends_by
+      AND starts_from <= p.valid_from <= starts_by AND ends_after < p.valid_to <= ends_by
     RETURN [m.id, p.text, vector.similarity.cosine(p.embedding, $vector)] LIMIT 200
   } ELSE [] END
   RETURN [

@@ -1,0 +1,82 @@
+"""Recall quality and speed of Ebbtide and its peers, on the same data with the same embedder.
+
+Stores and figures are kept in WORK, so a run can be split: what is printed is the latest of each.
+"""
+
+import argparse
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from . import recall_report, recall_scale
+from .peers.ebbtide_system import served
+from .peers.launch import PEERS, measure_peer
+from .peers.measure import Figures, Plan, quality
+from .recall_data import chatter
+
+TASKS = ("quality", "rerank", "load", "speed")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds locomo/ and memora/")
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--peers", type=Path, help="the folder that peers/install made")
+    parser.add_argument("--only", nargs="*", choices=["ebbtide", *PEERS])
+    parser.add_argument("--tasks", nargs="*", choices=TASKS, default=TASKS)
+    parser.add_argument("--small", type=int, default=10_000, help="memories in the small store")
+    parser.add_argument("--large", type=int, default=100_000, help="and in the large one")
+    parser.add_argument("--written", type=int, default=1000, help="notes in a timed import")
+    parser.add_argument("--timed", type=int, default=200, help="questions timed")
+    parser.add_argument("--reranked", type=int, default=1000, help="questions a conversation")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--chart", type=Path, help="an image file to draw")
+    options = parser.parse_args()
+
+    plan = Plan(
+        data=options.data.resolve(),
+        work=options.work.resolve(),
+        seed=options.seed,
+        reranked=options.reranked,
+        stored=options.small,
+        written=options.written,
+        timed=options.timed,
+    )
+    chosen = options.only if options.only is not None else ["ebbtide", *PEERS]
+    if "ebbtide" in chosen:
+        measure_ebbtide(plan, options.large, options.tasks)
+    for name, peer in PEERS.items():
+        tasks = [task for task in peer.tasks if task in options.tasks]
+        if options.peers and name in chosen and tasks:
+            measure_peer(peer, options.peers.resolve(), _within(plan, name), tasks)
+    recall_report.show(plan.work, options.chart)
+
+
+def measure_ebbtide(plan: Plan, large_size: int, tasks: list[str]) -> None:
+    own = _within(plan, "ebbtide")
+
+    def keep(task: str, figures: Figures) -> None:
+        (own.work / f"{task}.json").write_text(json.dumps(figures))
+
+    if asked := [task for task in ("quality", "rerank") if task in tasks]:
+        with served(own.work) as system:
+            for task in asked:
+                keep(task, quality(system, own, rerank=task == "rerank"))
+    if "load" in tasks or "speed" in tasks:
+        small = _within(plan, "ebbtide-small")
+        large = replace(_within(plan, "ebbtide-large"), stored=large_size)
+        recall_scale.prepare(small, tenants=False)
+        recall_scale.prepare(large, tenants=True)
+        if "speed" in tasks:
+            new_turns = chatter(plan.data, large_size + 2 * plan.written)[large_size:]
+            keep("speed", recall_scale.measure(small, new_turns, large=False))
+            keep("large", recall_scale.measure(large, new_turns, large=True))
+
+
+def _within(plan: Plan, folder: str) -> Plan:
+    (plan.work / folder).mkdir(parents=True, exist_ok=True)
+    return replace(plan, work=plan.work / folder)
+
+
+if __name__ == "__main__":
+    main()
