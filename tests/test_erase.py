@@ -36,7 +36,7 @@ def test_a_word_is_gone_from_abstractions_their_versions_and_questions(
     memory, traces, own_service, connect
 ):
     def complain(places):
-        notes = [f"The export job failed on the {each} cluster." for each in places]
+        notes = [f"The export job failed on {each}-1." for each in places]
         told = memory.remember_many([{"text": each, "judge": False} for each in notes])
         memory.dream()
         return [each.memory for each in told]
@@ -62,7 +62,7 @@ def test_a_word_is_gone_from_abstractions_their_versions_and_questions(
 
 def test_an_abstraction_that_let_a_source_go_forgets_it_too(memory, traces):
     places = ["aazanzibar", "north", "south", "east", "west", "inner", "outer"]
-    notes = [{"text": f"The export job failed on the {p} cluster.", "judge": False} for p in places]
+    notes = [{"text": f"The export job failed on {p}-1.", "judge": False} for p in places]
     secret = memory.remember_many(notes)[0].memory
     memory.dream()
     assert "Abstraction" in traces("aazanzibar")
@@ -76,7 +76,7 @@ def test_an_abstraction_that_let_a_source_go_forgets_it_too(memory, traces):
 
 
 def test_erasing_an_abstraction_frees_its_sources(memory):
-    notes = [{"text": f"Disk {n} is slow to answer.", "judge": False} for n in range(100, 110)]
+    notes = [{"text": f"Disk scrub took {n} ms.", "judge": False} for n in range(100, 110)]
     first = memory.remember_many(notes)[0].memory
     memory.dream()
 
@@ -202,9 +202,8 @@ def test_an_erasure_that_was_cut_short_is_finished_and_spares_later_notes(
     memory, service, clock, monkeypatch, eventually
 ):
     async def give_up(*_):
-        raise erasing_interrupted
+        raise errors.UnavailableError("Cut short.")
 
-    erasing_interrupted = errors.UnavailableError("Cut short.")
     memory.remember("An old note.", observed_at=clock.now - timedelta(days=9), judge=False)
     with monkeypatch.context() as patch, pytest.raises(errors.UnavailableError):
         patch.setattr("ebbtide.memory.erase.Eraser._finish", give_up)

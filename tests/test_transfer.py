@@ -30,7 +30,7 @@ def lived_in(memory, clock):
     host = memory.remember("The host is birch.", key="host").memory
     odd = memory.remember("仓库\u2028\0\n«x»", metadata={"tags": ["a"]}, pinned=True).memory
     memory.remember_many(
-        [{"text": f"Disk {n} is slow to answer.", "judge": False} for n in range(100, 110)]
+        [{"text": f"Disk scrub took {n} ms.", "judge": False} for n in range(100, 110)]
     )
     memory.link(host.id, odd.id)
     memory.feedback(host.id, helpful=True)
@@ -67,7 +67,7 @@ def test_a_copy_in_another_namespace_is_alike_and_apart(lived_in, connect):
     [hit] = copy.recall("仓库", where={"tags": "a"})
     with pytest.raises(errors.NotFoundError):
         lived_in.get(hit.memory.id)
-    assert copy.recall("disk 104")[0].memory.text == "Disk 104 is slow to answer."
+    assert copy.recall("disk 104")[0].memory.text == "Disk scrub took 104 ms."
     assert copy.remember("The host is birch.", judge=False).outcome == "merged"
     assert copy.remember("The host is alder.", request_id="first").replayed
     assert copy.undo(next(copy.runs()).id) and not [*copy.list(states="compressed")]

@@ -57,8 +57,9 @@ def header_line(namespace: str, exported_at: str) -> str:
 
 def record_line(record: Record) -> str:
     values = json.loads(to_json(record))
-    kept = {name: value for name, value in values.items() if name not in _LEFT_OUT}
-    return _line({"record": _NAMES[type(record)], **kept})
+    for name in _LEFT_OUT:
+        values.get("run", values).pop(name, None)
+    return _line({"record": _NAMES[type(record)], **values})
 
 
 def closing_line(records: int) -> str:
@@ -95,8 +96,11 @@ def as_record(number: int, values: dict[str, Any], namespace: str) -> Record:
     """Its fingerprint and payload hash are left empty."""
     if (kind := _TYPES.get(str(values.get("record")))) is None:
         raise refusal(number, "This is not a record of an export.")
+    filled = dict.fromkeys(_LEFT_OUT, "") | {"namespace": namespace}
+    if isinstance(run := values.get("run"), dict):
+        values = values | {"run": run | filled}
     try:
-        return from_row(kind, values | dict.fromkeys(_LEFT_OUT, "") | {"namespace": namespace})
+        return from_row(kind, values | filled)
     except ValidationError as error:
         problem = error.errors()[0]
         raise refusal(number, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None

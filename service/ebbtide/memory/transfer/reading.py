@@ -66,9 +66,7 @@ def read_items(file: IO[bytes], namespace: str, *, new_ids: bool) -> Iterator[tu
         if bundle:
             yield bundle
         bundle = (number, Bundle(record)) if isinstance(record, Memory) else None
-        if isinstance(record, RunState):
-            yield number, replace(record, run=replace(record.run, namespace=namespace))
-        elif not isinstance(record, Memory):
+        if not isinstance(record, Memory):
             yield number, record
     if bundle:
         yield bundle
