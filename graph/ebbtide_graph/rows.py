@@ -58,6 +58,17 @@ def changed_values(before: Memory, after: Memory) -> Row:
     }
 
 
+def times_as_text(row: Row) -> Row:
+    """For statements that parse them again: the driver packs a datetime fifty times slower."""
+    return row | _times(row)
+
+
+def times_apart(row: Row) -> Row:
+    """The same, for a statement that does not know which properties are times."""
+    times = _times(row)
+    return {"properties": {name: row[name] for name in row if name not in times}, "times": times}
+
+
 def caption(text: str) -> str:
     line = " ".join(text[: 4 * CAPTION_LENGTH].split())
     return line if len(line) <= CAPTION_LENGTH else line[: CAPTION_LENGTH - 1] + "…"
@@ -90,7 +101,7 @@ def passage_row(passage: Passage, memory: Memory) -> Row:
             "fingerprint": passage.fingerprint,
             "position": passage.position,
             "text": passage.text,
-            **search_filters(memory),
+            **times_as_text(search_filters(memory)),
         },
     }
 
@@ -101,7 +112,11 @@ def observation_row(observation: Observation) -> Row:
         for key, value in json.loads(observation.metadata_json).items()
         if _fits_a_property(value)
     }
-    return to_row(observation) | filterable | {"name": caption(observation.text)}
+    return times_as_text(to_row(observation)) | filterable | {"name": caption(observation.text)}
+
+
+def _times(row: Row) -> Row:
+    return {name: each.isoformat() for name, each in row.items() if isinstance(each, datetime)}
 
 
 def _fits_a_property(value: object) -> bool:
