@@ -99,23 +99,18 @@ def remembered(result: RememberResult) -> Iterator[RenderableType]:
     )
 
 
-def hits(found: Sequence[Hit]) -> Iterator[RenderableType]:
+def hits(found: Sequence[Hit], *, brief: bool = False) -> Iterator[RenderableType]:
     for hit in found:
         memory, parts = hit.memory, hit.why.parts
-        scores = ", ".join(f"{name} {parts[name]:.2f}" for name in parts if parts[name])
-        why = plain(f"{hit.why.summary} ({scores})" if scores else hit.why.summary, "dim")
-        yield columns(
+        scores = ", ".join(f"{name} {parts[name]:.2f}" for name in parts if round(parts[name], 2))
+        why = hit.why.summary if brief or not scores else f"{hit.why.summary} ({scores})"
+        since = Text(f" · since {local_time(memory.valid_from)} · ", "dim")
+        rows = [
             (Text(f"{hit.score:.2f}", "bold"), plain(memory.text, "dim" if hit.weak else "")),
-            ("", Text.assemble(("weak match: " if hit.weak else "", "yellow"), why)),
-            (
-                "",
-                Text.assemble(
-                    _state(memory),
-                    (f" · since {local_time(memory.valid_from)} · ", "dim"),
-                    _facts(memory),
-                ),
-            ),
-        )
+            (Text("weak" if hit.weak else "", "yellow"), plain(why, "dim")),
+            (Text(), Text.assemble(_state(memory), since, _facts(memory))),
+        ]
+        yield columns(*rows[: 2 if brief else 3])
 
 
 def _entries(period: Period) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""`ebbtide demo`: an operations agent's notes, played to a real service."""
