@@ -100,6 +100,14 @@ async def family(draft: Draft, abstraction: Memory, without: Collection[str] = (
     return Family(ordered, is_complete, sum(parts[1:], parts[0]))
 
 
+async def strays(draft: Draft, abstraction_id: str) -> list[str]:
+    """Its stored sources that have been retired or brought back, and still have their edge."""
+    rows = await draft.store.database.read(
+        "upkeep/family/strays", namespace=draft.namespace, id=abstraction_id
+    )
+    return [row["id"] for row in rows]
+
+
 async def said_about(draft: Draft, subject: str, last: datetime, limit: int) -> list[Said]:
     """Latest first."""
     [row] = await draft.store.database.read(

@@ -132,7 +132,6 @@ class Abstractor:
     def fold(self, abstraction_id: str, sources: Sequence[Memory]) -> None:
         draft = self._draft
         for source in sources:
-            edge = Edge(type=EdgeType.ABSTRACTS, start=abstraction_id, end=source.id, at=draft.now)
             current = draft.memories[source.id]
             # What the cascade keeps on a memory is bookkeeping, and no part of an undo.
             current = draft.save(replace(current, due_at=None, cascade_stamp=None, standing=None))
@@ -141,8 +140,18 @@ class Abstractor:
                 replace(draft.save(settled(current)), state=State.COMPRESSED, leaves_at=None),
                 "An abstraction now stands for it and for notes like it.",
                 evidence_id=abstraction_id,
-                add=[edge],
+                add=[_abstracts(draft, abstraction_id, source.id)],
             )
+        self.touch(abstraction_id)
+
+    def release(self, abstraction_id: str, source: Memory, reason: str) -> None:
+        self._draft.record(
+            "release",
+            replace(source, state=State.ACTIVE, due_at=self._draft.now),
+            reason,
+            evidence_id=abstraction_id,
+            remove=[_abstracts(self._draft, abstraction_id, source.id)],
+        )
         self.touch(abstraction_id)
 
     def touch(self, abstraction_id: str) -> None:
@@ -163,6 +172,10 @@ class Abstractor:
     async def rewrite(self, abstraction_id: str) -> Memory:
         draft = self._draft
         [abstraction] = await draft.load([abstraction_id])
+        if abstraction.stale:
+            for stray in await draft.load(await families.strays(draft, abstraction_id)):
+                if stray.state is not State.COMPRESSED:
+                    draft.drop_edge(_abstracts(draft, abstraction_id, stray.id))
         family = await families.family(draft, abstraction, self._without)
         if family is None or not _is_worth_keeping(family):
             reason = "Too few of its sources are left."
@@ -267,6 +280,10 @@ class Abstractor:
                     draft.policy,
                 )
             )
+
+
+def _abstracts(draft: Draft, abstraction_id: str, source_id: str) -> Edge:
+    return Edge(type=EdgeType.ABSTRACTS, start=abstraction_id, end=source_id, at=draft.now)
 
 
 def _is_worth_keeping(family: Family) -> bool:

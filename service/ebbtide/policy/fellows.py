@@ -54,28 +54,23 @@ def speaker_of(memory: Memory) -> str | None:
     return speaker(memory.judged_text, memory.source)
 
 
+def must_stand_alone(memory: Memory) -> bool:
+    is_severe = memory.importance >= SEVERE_IMPORTANCE and not memory.is_abstraction
+    return memory.pinned or memory.key is not None or memory.expires_at is not None or is_severe
+
+
 def can_be_folded(memory: Memory, policy: Policy, now: datetime) -> bool:
     """Disputes are edges, so the caller checks those."""
-    is_held_back = (
-        memory.pinned
-        or memory.key is not None
-        or memory.expires_at is not None
-        or memory.spared
-        or memory.set_apart
-        or memory.forgotten
-        or memory.stale
-    )
-    stands_alone = not memory.is_abstraction and (
-        memory.importance >= SEVERE_IMPORTANCE
-        or memory.helpful_count >= PROVEN_HELPS
-        or memory.use_count >= PROVEN_USES
+    is_held_back = memory.spared or memory.set_apart or memory.forgotten or memory.stale
+    is_proven = not memory.is_abstraction and (
+        memory.helpful_count >= PROVEN_HELPS or memory.use_count >= PROVEN_USES
     )
     action = retention.verdict(memory, memory.contradiction, policy, now)
     # Disuse never hides these, so thresholds tuned against noise must not keep them unfolded.
     is_protected = memory.importance >= retention.PROTECTED_FROM and not memory.contradiction
     return (
         memory.state is State.ACTIVE
-        and not (is_held_back or stands_alone)
+        and not (is_held_back or is_proven or must_stand_alone(memory))
         and (is_protected or action in (retention.Action.RETAIN, retention.Action.COMPRESS))
     )
 

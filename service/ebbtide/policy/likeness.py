@@ -27,10 +27,10 @@ GROUP_NEARNESS = 0.55
 LARGE_GROUP = 8
 # A large group takes a note by the mean of two nearnesses: the whole note's, and that of what is
 # left of it without the group's subject.
-FRINGE = 0.47
-LEAST_FRINGE_NEARNESS = 0.56
+FRINGE = 0.44
+LEAST_FRINGE_NEARNESS = 0.53
 # The same for the notes that start a group when none of them may go before the judge.
-DENSE = 0.52
+DENSE = 0.49
 ANCHOR_SHARE = 0.8
 
 LEAST_VARIANTS = 5
@@ -44,6 +44,11 @@ _REVERSES = re.compile(
 )
 _EXPLAINS = re.compile(r"\b(because|due to|caused by|so that|unless|except|only|if)\b", re.I)
 _TROUBLE = re.compile(r"\b(tim(e|ed)[ -]?out|fail|error|exception|refused|retry|retried)", re.I)
+_GRAVE = re.compile(
+    r"\b(outage|offline|unreachable|crash|corrupt|leak|breach|hack|fire\b|smoke|flood|injur|fatal"
+    r"|critical|emergency|data loss|(is|was|went) down\b)",
+    re.IGNORECASE,
+)
 _CHANGES_THE_EVENT = re.compile(
     r"ed$|^(up|down|ok|error|errors|fatal|critical|failure|success|panic|corrupt|lost)$"
 )
@@ -112,7 +117,11 @@ def without_incidentals(text: str) -> str:
 def may_be_kin(one: str, other: str) -> bool:
     """What must hold before the judge is asked."""
     one, other = without_incidentals(one), without_incidentals(other)
-    return bool(topic_words(one) & topic_words(other)) and particulars_agree(one, other)
+    return (
+        bool(topic_words(one) & topic_words(other))
+        and bool(_GRAVE.search(one)) == bool(_GRAVE.search(other))
+        and particulars_agree(one, other)
+    )
 
 
 def core(sayings: Sequence[Saying], scale: Scale) -> list[Saying]:
@@ -142,7 +151,7 @@ def remainder(text: str, anchor: str) -> str:
 
 
 def adds_nothing(text: str, group: Sequence[Saying]) -> bool:
-    """No reversal, cause, name or figure that is not already usual in the group."""
+    """No reversal, cause, alarm, name or figure that is not already usual in the group."""
     texts = [each.text for each in group]
 
     def is_usual(test: re.Pattern[str]) -> bool:
@@ -154,7 +163,7 @@ def adds_nothing(text: str, group: Sequence[Saying]) -> bool:
     return (
         topic_words(text).issuperset(anchors(group))
         and bool(_REVERSES.search(text)) == is_usual(_REVERSES)
-        and (is_usual(_EXPLAINS) or not _EXPLAINS.search(text))
+        and all(is_usual(test) or not test.search(text) for test in (_EXPLAINS, _GRAVE))
         and (has_figures or not (found.is_standing and found.values))
         and all(each.casefold() in known or each.endswith("day") for each in particular)
     )

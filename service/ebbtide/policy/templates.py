@@ -88,8 +88,8 @@ def shape(text: str, subject: str, source: str, metadata_json: str) -> str | Non
 def _state_verb_position(text: str, spans: list[tuple[int, int]]) -> int | None:
     opening = label.end() if (label := _LABEL.match(text)) else 0
     if verb := _STATE_VERB.search(text, opening):
-        # After a colon it is a machine's message, with what came before as its prefix.
-        return None if ": " in text[opening : verb.start()] else verb.start()
+        # After a colon or semicolon it is a comment on the event that came before.
+        return None if re.search("[:;] ", text[opening : verb.start()]) else verb.start()
     if spans and _OPENS_WITH_A_NAME.fullmatch(text, opening, spans[0][0]):
         # "Room 12 seats 40", with a verb that no list could hold.
         following = spans[1][0] if len(spans) > 1 else len(text)

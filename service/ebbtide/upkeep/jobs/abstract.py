@@ -11,6 +11,7 @@ from ebbtide.memory.abstractions import (
     settled,
 )
 from ebbtide.memory.context import Context
+from ebbtide.policy.fellows import must_stand_alone
 from ebbtide.upkeep.job import Backlog, Page
 from ebbtide.upkeep.jobs.by_meaning import fold_by_meaning
 from ebbtide.upkeep.jobs.by_template import fold_by_template, foldable
@@ -84,7 +85,7 @@ async def _meaning_page(
         memory = view.memory
         if memory.is_abstraction and memory.stale:
             abstractor.touch(memory.id)
-        elif memory.state is State.COMPRESSED and view.abstraction_id:
+        elif view.abstraction_id and memory.state is not State.RETIRED:
             await _count_again(draft, abstractor, view.abstraction_id, memory)
     await fold_by_meaning(context, draft, abstractor, page)
     await _fold_lone_rhythms(draft, abstractor, page)
@@ -100,8 +101,12 @@ async def _meaning_page(
 async def _count_again(
     draft: Draft, abstractor: Abstractor, abstraction_id: str, source: Memory
 ) -> None:
-    """A source was observed again. A large family's sample may not hold it."""
+    """A source was observed again, perhaps with a pin, an expiry or more importance."""
     [abstraction] = await draft.load([abstraction_id])
+    if source.state is not State.COMPRESSED or must_stand_alone(source):
+        abstractor.release(abstraction_id, source, "New evidence sets it apart from its fellows.")
+        return
+    # A large family's sample may not hold it.
     latest = max(abstraction.last_observed_at, source.last_observed_at)
     draft.save(replace(abstraction, last_observed_at=latest))
     abstractor.touch(abstraction_id)
