@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import time
 import uuid
 from contextlib import ExitStack
@@ -128,6 +129,12 @@ def cypher(endpoint, service):
 
 
 @pytest.fixture
+def unused_address():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return f"127.0.0.1:{free.getsockname()[1]}"
+
+
+@pytest.fixture
 def service_env(service, tmp_path):
     return os.environ | {
         "EBBTIDE_ADDRESS": service.address,
@@ -177,6 +184,7 @@ def loop_service(loop_neo4j, shared_clock, tmp_path_factory):
         home=tmp_path_factory.mktemp("home"),
         address="127.0.0.1:0",
         upkeep_tick_seconds=0.2,
+        upkeep_share=0.5,
         neo4j=loop_neo4j,
     )
     with running_service(settings, shared_clock) as running:

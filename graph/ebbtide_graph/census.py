@@ -14,7 +14,8 @@ SAMPLED_RECALLS = 200
 PROBE_REACH = 2000
 
 MOST_RECALLS_KEPT = 10_000
-SHORTEST_RECALL_LIFE = timedelta(days=1)
+MOST_RUNS_KEPT_IF_IDLE = 1000
+SHORTEST_RECALL_LIFE = timedelta(hours=1)
 RECALL_LIFE = timedelta(days=30)
 # Of a recall that helped, and of a run that changed nothing.
 LONG_LIFE = timedelta(days=90)
@@ -121,6 +122,7 @@ async def lapse(database: Database, namespace: str, now: datetime) -> tuple[bool
         namespace=namespace,
         now=now,
         most_recalls=MOST_RECALLS_KEPT,
+        most_runs=MOST_RUNS_KEPT_IF_IDLE,
         shortest_life=SHORTEST_RECALL_LIFE,
         life=RECALL_LIFE,
         long_life=LONG_LIFE,

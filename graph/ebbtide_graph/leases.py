@@ -90,6 +90,10 @@ async def release(database: Database, lease: Lease, rests_until: datetime) -> No
     )
 
 
+async def wake(database: Database, namespace: str, now: datetime) -> None:
+    await database.write("loop/wake", namespace=namespace, now=now)
+
+
 async def read_pace(database: Database, namespace: str) -> Pace:
     rows = await database.read("loop/pace", namespace=namespace)
     return from_json(Pace, (rows and rows[0]["pace_json"]) or "{}")

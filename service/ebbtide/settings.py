@@ -36,6 +36,8 @@ class Settings(BaseSettings):
     upkeep: bool = True
     # How often the loop looks for namespaces that are due.
     upkeep_tick_seconds: float = Field(0.5, gt=0, le=3600)
+    # The share of the time that upkeep may take while requests keep coming.
+    upkeep_share: float = Field(0.05, gt=0, le=1)
     # How long after a worker dies another may take over its namespaces.
     upkeep_lease_seconds: float = Field(15, gt=0, le=3600)
     # PEM files: the certificate chain and its private key.

@@ -81,7 +81,8 @@ async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Servic
         run_in_background(eraser.keep_resuming(), resources)
         writer = Writer(context)
         resources.push_async_callback(writer.close)
-        worker = Worker(context, timedelta(seconds=settings.upkeep_lease_seconds))
+        lease_length = timedelta(seconds=settings.upkeep_lease_seconds)
+        worker = Worker(context, lease_length, settings.upkeep_share)
         loop = Loop(worker, timedelta(seconds=settings.upkeep_tick_seconds))
         if settings.upkeep:
             run_in_background(loop.keep_going(), resources)

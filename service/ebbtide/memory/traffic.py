@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 # A caller who has just been answered is likely to ask again.
-LULL_SECONDS = 0.03
+LULL_SECONDS = 0.25
 
 
 class Traffic:

@@ -1,6 +1,6 @@
 """Turns backlogs into a ranked plan. A large backlog is due at once, and a small one in the end."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -32,6 +32,8 @@ class Duty:
     # How long a smaller backlog waits after the last time. A trickle makes it wait ever longer.
     shortest_wait: timedelta = timedelta(seconds=2)
     longest_wait: timedelta = timedelta(hours=1)
+    # While no request comes, the clock alone brings the loop back for it no sooner than this.
+    idle_wait: timedelta = timedelta(0)
     reads_per_item: int = 1
     # What an earlier stage does may change what a later one should do.
     stage: int
@@ -51,6 +53,16 @@ def plan(backlogs: Mapping[Duty, int], active: int, pace: Pace, now: datetime) -
     return [steps[duty] for duty in ranked]
 
 
+def next_visit(
+    steps: Iterable[Step], growth: Mapping[Duty, datetime], pace: Pace, now: datetime
+) -> datetime | None:
+    """`growth` says when the clock alone will next add to each backlog."""
+    times = [
+        max(at, now + duty.idle_wait, pace.resting_until or now) for duty, at in growth.items()
+    ]
+    return min([*times, *(step.due_at for step in steps)], default=None)
+
+
 def on_request(duty: Duty, backlog: int, active: int, now: datetime) -> Step:
     step = _step(duty, backlog, active, Pace(), now)
     return replace(step, reason=f"To {duty.purpose}: a caller asked.")
@@ -58,13 +70,10 @@ def on_request(duty: Duty, backlog: int, active: int, now: datetime) -> Step:
 
 def after_serving(pace: Pace, duty: Duty, step: Step, now: datetime) -> Pace:
     last = pace.served.get(duty.name)
-    if last is None or step.pressure >= 1:
-        # The tail of a burst should not wait.
-        patience = duty.shortest_wait
-    elif now - last.at < 4 * last.patience:
+    # Neither the tail of a burst nor the first notes after a lull should wait.
+    patience = duty.shortest_wait
+    if last and step.pressure < 1 and now - last.at < 2 * duty.longest_wait:
         patience = min(duty.longest_wait, 2 * last.patience)
-    else:
-        patience = max(duty.shortest_wait, last.patience / 2)
     return replace(pace, served={**pace.served, duty.name: Served(now, patience)})
 
 

@@ -23,8 +23,8 @@ class Survey:
     namespace: Namespace
     sizes: dict[str, int]
     backlogs: dict[Duty, int]
-    # When the clock alone will next add to a backlog.
-    grows_at: datetime | None
+    # When the clock alone will next add to each backlog.
+    growth: dict[Duty, datetime]
 
     def plan(self, pace: Pace) -> list[Step]:
         return planning.plan(self.backlogs, self.sizes[State.ACTIVE], pace, self.at)
@@ -37,10 +37,7 @@ class Survey:
         return [self.on_request(ROUTINES[step.job].duty) for step in self.plan(Pace())]
 
     def next_due_at(self, pace: Pace) -> datetime | None:
-        times = [step.due_at for step in self.plan(pace)]
-        if self.grows_at:
-            times.append(max(self.grows_at, pace.resting_until or self.grows_at))
-        return min(times, default=None)
+        return planning.next_visit(self.plan(pace), self.growth, pace, self.at)
 
 
 async def survey(context: Context, name: str) -> Survey:
@@ -55,7 +52,7 @@ async def survey(context: Context, name: str) -> Survey:
         namespace=namespace,
         sizes=await census.sizes(context.store.database, name),
         backlogs={duty: backlog.count for duty, backlog in found.items()},
-        grows_at=min(filter(None, (each.next_due_at for each in found.values())), default=None),
+        growth={duty: each.next_due_at for duty, each in found.items() if each.next_due_at},
     )
 
 

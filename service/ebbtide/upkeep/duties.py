@@ -17,7 +17,7 @@ from ebbtide.upkeep.review import PACE_BOOSTS, REVIEW
 from ebbtide.upkeep.shedding import SHED
 
 # For work that no reader would miss.
-UNHURRIED = timedelta(days=3)
+UNHURRIED = timedelta(days=7)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +71,7 @@ _ROUTINES = (
         Duty(
             name="score",
             signal="unscored_uses",
-            purpose="strengthen the memories that were used",
+            purpose="connect and strengthen the memories that were used",
             backlog_of="memories with uses not yet scored",
             base=100,
             fraction=0.1,
@@ -79,7 +79,7 @@ _ROUTINES = (
             longest_wait=UNHURRIED,
             stage=3,
         ),
-        (DREAM_PHASES[4],),
+        tuple(DREAM_PHASES[3:5]),
     ),
     Routine(
         Duty(
@@ -89,6 +89,7 @@ _ROUTINES = (
             backlog_of="memories whose retention is due a look",
             base=50,
             fraction=0.1,
+            idle_wait=UNHURRIED,
             stage=3,
         ),
         (CASCADE,),
@@ -124,6 +125,7 @@ _ROUTINES = (
             backlog_of="associations too weak to keep",
             base=100,
             fraction=0.2,
+            idle_wait=UNHURRIED,
             shortest_wait=UNHURRIED,
             longest_wait=UNHURRIED,
             stage=4,

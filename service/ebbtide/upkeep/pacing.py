@@ -7,14 +7,14 @@ from contextlib import asynccontextmanager
 
 from ebbtide.memory.traffic import Traffic
 
-# While requests keep coming, a piece of work is followed by a rest this many times as long.
-REST_FACTOR = 12
 LONGEST_REST_SECONDS = 10
 GLANCE_SECONDS = 0.01
 
 
 class Pacer:
-    def __init__(self, traffic: Traffic) -> None:
+    def __init__(self, traffic: Traffic, share: float) -> None:
+        """While requests keep coming, upkeep takes `share` of the time."""
+        self._rest_factor = 1 / share - 1
         self._traffic = traffic
         self._queue = asyncio.Lock()
         self._rested_at = 0.0
@@ -29,4 +29,5 @@ class Pacer:
                 yield
             finally:
                 ended = time.monotonic()
-                self._rested_at = ended + min(LONGEST_REST_SECONDS, REST_FACTOR * (ended - began))
+                rest = self._rest_factor * (ended - began)
+                self._rested_at = ended + min(LONGEST_REST_SECONDS, rest)

@@ -34,10 +34,10 @@ class Report:
 
 
 class Worker:
-    def __init__(self, context: Context, lease_length: timedelta) -> None:
+    def __init__(self, context: Context, lease_length: timedelta, share: float) -> None:
         self.context = context
         self._lease_length = lease_length
-        self._pacer = Pacer(context.traffic)
+        self._pacer = Pacer(context.traffic, share)
 
     async def take_turn(self, namespace: str) -> None:
         """Does what is due once, and says when to come back."""
@@ -124,6 +124,9 @@ class Worker:
                 lease.pace = planning.after_setback(lease.pace, now)
             else:
                 lease.pace = planning.after_success(lease.pace)
+            if any(step.pressure >= 1 for step in steps):
+                # A busy namespace piles up recalls and runs faster than the calendar clears them.
+                lease.pace = replace(lease.pace, lapsing_at=None)
         lease.due_at = found.next_due_at(lease.pace)
         await self._lapse(lease)
 

@@ -3,6 +3,10 @@ LET crowded_from = head(COLLECT {
   MATCH (recall:Recall) WHERE recall.namespace = $namespace AND recall.at IS NOT NULL
   RETURN recall.at ORDER BY recall.namespace DESC, recall.at DESC SKIP $most_recalls LIMIT 1
 })
+LET latest_run = head(COLLECT {
+  MATCH (run:Run) WHERE run.namespace = $namespace AND run.number > 0
+  RETURN run.number ORDER BY run.namespace DESC, run.number DESC LIMIT 1
+})
 LET lapsed = COLLECT {
   MATCH (recall:Recall)
   WHERE recall.namespace = $namespace AND recall.at <= $now - $shortest_life
@@ -11,8 +15,9 @@ LET lapsed = COLLECT {
   RETURN recall LIMIT $limit
 } + COLLECT {
   MATCH (run:Run)
-  WHERE run.namespace = $namespace AND run.number > 0
-    AND run.idle AND run.started_at <= $now - $long_life AND NOT EXISTS { (run)-[:MADE]->() }
+  WHERE run.namespace = $namespace AND run.number > 0 AND run.idle
+    AND (run.started_at <= $now - $long_life OR run.number <= latest_run - $most_runs)
+    AND NOT EXISTS { (run)-[:MADE]->() }
   RETURN run LIMIT $limit
 }
 FOREACH (node IN lapsed | DELETE node)

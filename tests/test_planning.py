@@ -1,0 +1,125 @@
+"""The planner, the tuner and the pacer, which need no store."""
+
+import asyncio
+import time
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ebbtide.memory.traffic import Traffic
+from ebbtide.policy import planning, tuning
+from ebbtide.policy.planning import Duty
+from ebbtide.upkeep.pacing import Pacer
+from ebbtide_graph.leases import Pace
+from ebbtide_graph.records import Findings, Policy
+
+NOW = datetime(2026, 3, 1, tzinfo=UTC)
+NOISY = Findings(recalls=25, hits=100, noisy_hits=60)
+REGRETTED = Findings(recalls=5, hits=20, regrets=1)
+
+
+def duty(name, stage=1, **values):
+    return Duty(name=name, signal=name, purpose="work", backlog_of="things", stage=stage, **values)
+
+
+def test_a_plan_ranks_by_stage_and_then_pressure_and_leaves_out_what_is_clear():
+    backlogs = {
+        duty("mild", base=10): 15,
+        duty("clear"): 0,
+        duty("bad", base=10, reads_per_item=3): 50,
+        duty("first", stage=0, base=10): 1,
+    }
+    steps = planning.plan(backlogs, 100, Pace(), NOW)
+    assert [(each.job, each.pressure, each.cost) for each in steps] == [
+        ("first", 0.1, 1),
+        ("bad", 5, 150),
+        ("mild", 1.5, 15),
+    ]
+
+
+def test_a_threshold_grows_with_size_up_to_a_ceiling():
+    dream = duty("dream", base=20, fraction=0.05)
+    assert [dream.threshold(size) for size in (0, 1000, 10**6)] == [20, 70, 500]
+
+
+def test_a_trickle_is_served_ever_less_often_but_always_in_the_end():
+    dream, pace, served = duty("dream", base=10_000, ceiling=10_000), Pace(), []
+    for minute in range(24 * 60):
+        now = NOW + timedelta(minutes=minute)
+        [step] = planning.plan({dream: 1}, 0, pace, now)
+        if step.due_at <= now:
+            served.append(now)
+            pace = planning.after_serving(pace, dream, step, now)
+    assert served[0] == NOW
+    assert len(served) < 40
+    assert max(later - earlier for earlier, later in pairwise(served)) == dream.longest_wait
+
+
+def test_setbacks_hold_back_even_a_large_backlog_for_ever_longer():
+    once = planning.after_setback(Pace(), NOW)
+    rests = [
+        planning.plan({duty("dream"): 999}, 0, pace, NOW)[0].due_at - NOW
+        for pace in (once, planning.after_setback(once, NOW), planning.after_success(once))
+    ]
+    assert rests == [timedelta(minutes=15), timedelta(minutes=30), timedelta(0)]
+
+
+@pytest.mark.parametrize("start", [0.0, 0.28, 0.9])
+def test_thresholds_settle_just_under_what_is_wanted(start):
+    """Noise never lets up, and memories with a retention of 0.215 are asked for."""
+    policy, levels = Policy(prune_threshold=0.0, suppress_threshold=start), []
+    for day in range(150):
+        found = [REGRETTED] if policy.suppress_threshold >= 0.215 else [NOISY]
+        policy = tuning.tuned(policy, found, 0.215, NOW + timedelta(days=day))
+        levels.append(policy.suppress_threshold)
+    assert set(levels[60:]) == {0.195}
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    start=st.floats(0, 1),
+    history=st.lists(
+        st.tuples(st.sampled_from([NOISY, REGRETTED]), st.floats(0, 1), st.integers(0, 20))
+    ),
+)
+def test_steps_are_bounded_keep_their_order_and_never_touch_retirement(start, history):
+    policy, now = Policy(prune_threshold=start / 2, suppress_threshold=start), NOW
+    for found, wanted, days in history:
+        now += timedelta(days=days)
+        before, policy = policy, tuning.tuned(policy, [found], wanted, now)
+        assert abs(policy.suppress_threshold - before.suppress_threshold) <= 0.1505
+        assert 0 <= policy.prune_threshold <= policy.suppress_threshold <= 1
+        assert (policy.retire_threshold, policy.retire_contradiction) == (0.45, 0.8)
+
+
+def test_with_self_tuning_off_findings_are_kept_and_nothing_moves():
+    fixed = Policy(self_tuning=False)
+    policy = tuning.tuned(fixed, [REGRETTED], 0.1, NOW)
+    assert tuning.regret(policy.tuning.recent) == 0.2
+    assert replace(policy, tuning=fixed.tuning) == fixed
+
+
+def test_the_interval_between_boosts_follows_the_gap():
+    policy, intervals = Policy(), []
+    for day, gap in enumerate([0.0, 0.0, 0.0, 0.14, 0.14, 0.14, 0.14, 0.13]):
+        policy = tuning.with_interval_for(policy, gap, 0.15, NOW + timedelta(days=day))
+        intervals.append(policy.reconsolidate_days)
+    assert intervals == [1.5, 0.75, 0.5, 1, 2, 4, 6.53, 6.53]
+
+
+def test_upkeep_rests_behind_a_request_but_does_not_wait_for_ever():
+    async def rest_between_pieces():
+        traffic = Traffic()
+        pacer = Pacer(traffic, share=0.1)
+        with traffic.request():
+            async with pacer.piece():
+                await asyncio.sleep(0.01)
+                ended = time.monotonic()
+            async with pacer.piece():
+                return time.monotonic() - ended
+
+    assert asyncio.run(rest_between_pieces()) >= 0.08
