@@ -11,6 +11,7 @@ from ebbtide import State, errors
 from ebbtide.memory.transfer import exporting, importing
 
 ID = re.compile(r"(mem|obs|evt|run)_[0-9a-f]{20}")
+POINTER = re.compile(r'("start":("\w+"),)"end":"\w+"')
 
 
 def records(lines):
@@ -137,6 +138,7 @@ def without(lines, part):
         (lambda lines: lines + lines, "already ended"),
         (lambda lines: ['{"ebbtide_export": 99}\n', *lines[1:]], "format 99"),
         (lambda lines: without(lines, "birch"), "edge to one"),
+        (lambda lines: [POINTER.sub(r'\1"end":\2', each) for each in lines], "circle"),
         (lambda lines: without(lines, '"record":"observation"'), "text is not"),
         (lambda lines: [line.replace('"retired"', '"lost"') for line in lines], "state"),
     ],

@@ -25,7 +25,7 @@ from faults.workload import Tally, Workload
 CLIENTS_PER_NAMESPACE = 4
 REPLICAS = 2
 MOST_FAILED_STARTS = 10
-_EAGER_LOOP = {"upkeep_tick_seconds": 0.25, "upkeep_lease_seconds": 3}
+_EAGER_LOOP = {"upkeep_tick_seconds": 0.25, "upkeep_lease_seconds": 3, "upkeep_share": 1}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -43,7 +43,7 @@ def memory(view: MemoryView, now: datetime) -> resources_pb2.Memory:
         valid_to=timestamp(record.ends_at if state is State.RETIRED else None),
         expires_at=timestamp(record.expires_at),
         last_observed_at=timestamp(record.last_observed_at),
-        observation_count=record.observation_count,
+        observation_count=record.support if record.is_abstraction else record.observation_count,
         use_count=record.use_count,
         retired_by=view.retired_by or "",
         disputed_by=view.disputed_by,

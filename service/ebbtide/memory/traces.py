@@ -177,8 +177,9 @@ async def _close_gaps(draft: Draft, gone: set[str]) -> None:
     successors = {link.id: link.successor_id for link in chain}
     reason = "The belief that replaced it was erased."
     for memory in orphaned:
-        following = successors.get(memory.id)
-        while following in gone:
+        following, unvisited = successors.get(memory.id), set(gone)
+        while following in unvisited:
+            unvisited.remove(following)
             following = successors[following]
         bridges = [
             replace(pointer, end=following, reason=reason)

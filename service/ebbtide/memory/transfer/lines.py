@@ -5,7 +5,6 @@ without a change here. Each memory is followed by its observations, events and o
 """
 
 import json
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO, Any
@@ -76,15 +75,13 @@ def read_values(file: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
         raise refusal(
             1, f"The export has format {version}, and this release reads up to {VERSION}."
         )
-    seen: Counter[str] = Counter()
-    for number, values in lines:
+    for seen, (number, values) in enumerate(lines):
         if values.get("record") == "end":
-            if values.get("records") != seen.total():
-                raise refusal(number, f"It counts other than the {seen.total()} records before it.")
-            for number, _ in lines:
-                raise refusal(number, "The export had already ended.")
+            if values.get("records") != seen:
+                raise refusal(number, f"It counts other than the {seen} records before it.")
+            if more := next(lines, None):
+                raise refusal(more[0], "The export had already ended.")
             return
-        seen[str(values.get("record"))] += 1
         yield number, values
     raise InvalidArgumentError(
         "The export has no closing line, so it was cut short. Nothing was imported.",

@@ -5,13 +5,14 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from graphlib import CycleError, TopologicalSorter
 from typing import IO, Any
 
 from ebbtide import limits
 from ebbtide.memory.transfer.lines import Bundle, Record, as_record, read_values, refusal
 from ebbtide.policy.repeats import fingerprint
 from ebbtide_graph.admin.transfer import NamespaceState, RunState
-from ebbtide_graph.records import Edge, Event, Memory, Observation, Receipt, Undo
+from ebbtide_graph.records import Edge, EdgeType, Event, Memory, Observation, Receipt, Undo
 from ebbtide_graph.rows import from_json
 
 _ID = re.compile(r"\b(mem|obs|evt|run)_[0-9a-f]{20}\b")
@@ -38,11 +39,14 @@ def survey(file: IO[bytes], namespace: str) -> Survey:
     file.seek(0)
     found = Survey(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[arg-type]
     edge_ends: dict[str, int] = {}
+    orders = {each: TopologicalSorter[str]() for each in (EdgeType.RETIRED_BY, EdgeType.ABSTRACTS)}
     for number, item in read_items(file, namespace, new_ids=False):
         for record in item.records() if isinstance(item, Bundle) else [item]:
             found.last_sequence = max(found.last_sequence, getattr(record, "sequence", 0))
             if isinstance(record, Edge):
                 edge_ends[record.end] = number
+                if record.type in orders:
+                    orders[record.type].add(record.start, record.end)
             elif not isinstance(record, NamespaceState | Receipt):
                 if record.id in found.ids or not _ID.fullmatch(record.id):
                     raise refusal(number, f"The id {record.id!r:.40} is malformed, or used twice.")
@@ -52,6 +56,11 @@ def survey(file: IO[bytes], namespace: str) -> Survey:
             found.memory_ids.add(item.memory.id)
     for missing in edge_ends.keys() - found.memory_ids:
         raise refusal(edge_ends[missing], "This memory has an edge to one that the file lacks.")
+    try:
+        for order in orders.values():
+            order.prepare()
+    except CycleError as error:
+        raise refusal(edge_ends[error.args[1][0]], "This memory's edges run in a circle.") from None
     return found
 
 
@@ -93,6 +102,9 @@ def _check(number: int, bundle: Bundle) -> None:
         raise refusal(number, "This memory's text is not that of one of its observations.")
     if any(len(each.text.encode()) > limits.TEXT_BYTES for each in bundle.observations):
         raise refusal(number, f"This memory has a text over {limits.TEXT_BYTES // limits.KIB} KiB.")
+    labels = memory.subject, memory.key or "", *(each.thread for each in bundle.observations)
+    if any(len(each.encode()) > limits.LABEL_BYTES for each in labels):
+        raise refusal(number, "This memory has a subject, key or thread over 1 KiB.")
     try:
         for metadata in {memory.metadata_json, *(o.metadata_json for o in bundle.observations)}:
             json.loads(metadata).keys()
