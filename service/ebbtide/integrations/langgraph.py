@@ -88,9 +88,13 @@ class EbbtideStore(BaseStore):
 
     def _current(self, op: GetOp | PutOp) -> Memory | None:
         try:
-            return self._client.get(key=KEY_PREFIX + op.key, subject=".".join(op.namespace))
+            memory = self._client.get(key=KEY_PREFIX + op.key, subject=".".join(op.namespace))
         except NotFoundError:
             return None
+        if "langgraph_value" in memory.metadata:
+            return memory
+        # Another note repeated its text. A listing shows the metadata of the latest put instead.
+        return next((each for each in self._under(op.namespace) if each.id == memory.id), None)
 
     def _write(self, op: PutOp) -> None:
         if op.value is None:

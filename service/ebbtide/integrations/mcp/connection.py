@@ -39,8 +39,9 @@ class Connection:
 
         async def start() -> None:
             # The first tool call meets the same trouble, and reports it.
-            with suppress(ToolError, EbbtideError, OSError):
-                await self._await_service()
+            with suppress(EbbtideError, OSError):
+                if self._may_start and not await self._is_running():
+                    self._start()
 
         starting = asyncio.create_task(start())
         try:
@@ -62,7 +63,8 @@ class Connection:
         try:
             async with asyncio.timeout(SECONDS_TO_WAIT):
                 while self._may_start and not await self._is_running():
-                    self._keep_starting()
+                    self._notice_exit()
+                    self._start()
                     await asyncio.sleep(0.25)
         except TimeoutError:
             raise ToolError(
@@ -84,22 +86,31 @@ class Connection:
             pass
         return True
 
-    def _keep_starting(self) -> None:
-        if self._service is None:
-            self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with suppress(filelock.Timeout):
-                self._ownership.acquire(blocking=False)
-                self._service = WatchedProcess(
-                    [sys.executable, "-P", "-m", "ebbtide.cli", "serve"],
-                    os.environ | {"EBBTIDE_HOME": str(self._home)},
-                    self._log,
-                )
-        elif self._service.exit_status is not None:
-            has_failed = self._service.exit_status != 0
-            self._service.stop()
-            self._service = None
+    def _start(self) -> None:
+        """Does nothing while this agent's service, or another's, is on its way."""
+        if self._service:
+            return
+        self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(filelock.Timeout):
+            self._ownership.acquire(blocking=False)
+            command = [sys.executable, "-P", "-m", "ebbtide.cli", "serve"]
+            self._service = WatchedProcess(command, self._service_environment(), self._log)
+
+    def _notice_exit(self) -> None:
+        service = self._service
+        if not service or service.exit_status is None:
+            return
+        service.stop()
+        self._service = None
+        self._ownership.release(force=True)
+        if service.exit_status != 0:
             last_lines = self._log.read_text(errors="replace").splitlines()[-_LOG_LINES_QUOTED:]
-            self._ownership.release(force=True)
-            if has_failed:
-                said = "\n".join(last_lines)
-                raise ToolError(f"Ebbtide stopped, and the next call starts it again:\n{said}")
+            said = "\n".join(last_lines)
+            raise ToolError(f"Ebbtide stopped, and the next call starts it again:\n{said}")
+
+    def _service_environment(self) -> dict[str, str]:
+        environment = os.environ | {"EBBTIDE_HOME": str(self._home)}
+        # A service takes its EBBTIDE_API_KEY as the admin key, which a limited one must not become.
+        if environment.get("EBBTIDE_API_KEY", "").strip().startswith("ebbtide_key_"):
+            del environment["EBBTIDE_API_KEY"]
+        return environment

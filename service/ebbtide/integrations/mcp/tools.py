@@ -134,7 +134,7 @@ class Tools:
         This happens by itself when it is needed, so call it only if asked or after a large import.
         """
         async with self._client() as client:
-            report = await client.dream(validate_only=dry_run)
+            report = await client.dream(dry_run=dry_run)
         return {"summary": report.summary, "changed": report.changed}
 
     async def assess(self) -> Answer:
