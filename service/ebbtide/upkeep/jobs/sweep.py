@@ -92,7 +92,13 @@ async def _likely_rivals(context: Context, draft: Draft, memory: Memory) -> list
     chosen = await context.judge.shortlist(
         text, [Neighbour(each.text, each.cosine) for each in nearby]
     )
-    return await draft.load(nearby[each].id for each in chosen)
+    [own, *others] = await draft.views([memory.id, *(nearby[each].id for each in chosen)])
+    # The sources of one abstraction were found to say the same.
+    return [
+        each.memory
+        for each in others
+        if each.abstraction_id is None or each.abstraction_id != own.abstraction_id
+    ]
 
 
 async def _apply(draft: Draft, older: Memory, newer: Memory, verdict: Verdict) -> None:
