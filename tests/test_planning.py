@@ -73,10 +73,18 @@ def test_thresholds_settle_just_under_what_is_wanted(start):
     """Noise never lets up, and memories with a retention of 0.215 are asked for."""
     policy, levels = Policy(prune_threshold=0.0, suppress_threshold=start), []
     for day in range(150):
-        found = [REGRETTED] if policy.suppress_threshold >= 0.215 else [NOISY]
-        policy = tuning.tuned(policy, found, 0.215, NOW + timedelta(days=day))
+        found, wanted = (REGRETTED, 0.215) if policy.suppress_threshold >= 0.215 else (NOISY, None)
+        policy = tuning.tuned(policy, [found], wanted, NOW + timedelta(days=day))
         levels.append(policy.suppress_threshold)
     assert set(levels[60:]) == {0.195}
+
+
+def test_noise_never_raises_them_over_what_callers_keep_relying_on():
+    policy = Policy(prune_threshold=0.0, suppress_threshold=0.1)
+    for week in range(100):
+        policy = tuning.tuned(policy, [NOISY], 0.215, NOW + timedelta(weeks=week))
+        assert policy.suppress_threshold <= 0.195
+    assert policy.suppress_threshold == 0.195
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

@@ -323,9 +323,9 @@ class Tuning:
     last_step: float = 0
     moved_at: datetime | None = None
     reason: str = ""
-    regretted_at: datetime | None = None
-    # Where that regret left the suppress threshold.
+    # The highest suppress threshold that keeps what callers wanted, and when they last did.
     ceiling: float = 1
+    ceiling_at: datetime | None = None
     interval_moved_at: datetime | None = None
     # The cap under which memories were last shed, or 0.
     shed_to: int = 0

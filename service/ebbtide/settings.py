@@ -35,11 +35,11 @@ class Settings(BaseSettings):
     # Whether this process runs the self-assessment loop.
     upkeep: bool = True
     # How often the loop looks for namespaces that are due.
-    upkeep_tick_seconds: float = Field(0.5, gt=0, le=3600)
+    upkeep_tick_seconds: float = Field(default=0.5, gt=0, le=3600)
     # The share of the time that upkeep may take while requests keep coming.
-    upkeep_share: float = Field(0.05, gt=0, le=1)
+    upkeep_share: float = Field(default=0.05, gt=0, le=1)
     # How long after a worker dies another may take over its namespaces.
-    upkeep_lease_seconds: float = Field(15, gt=0, le=3600)
+    upkeep_lease_seconds: float = Field(default=15, gt=0, le=3600)
     # PEM files: the certificate chain and its private key.
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None

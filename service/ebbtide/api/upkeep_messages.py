@@ -21,7 +21,7 @@ def signal(record: Signal) -> pb.Signal:
 
 
 def step(record: Step) -> pb.Step:
-    return pb.Step(**asdict(record) | {"due_at": timestamp(record.due_at)})
+    return pb.Step(**asdict(record))
 
 
 def change(record: Change) -> pb.Change:

@@ -1,13 +1,13 @@
 """Looks back at a real recall: how much of it was noise, and whether forgetting cost an answer."""
 
 import re
-from collections.abc import Collection, Sequence
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from ebbtide.policy.fading import retrievability
 from ebbtide.policy.ranking import COPY_OVERLAP
 from ebbtide.policy.retention import retention
-from ebbtide_graph.records import Findings, Memory, State
+from ebbtide_graph.records import Findings, Memory, Recall, State
 
 HITS_READ = 5
 # A hidden memory is missed only if nothing that stays scores this share of it.
@@ -15,11 +15,12 @@ GOOD_ENOUGH = 0.85
 # A memory that was wanted just in time is half the warning of one that was wanted too late.
 CLOSE_CALL = 0.5
 DEFAULT = 0.5
+OLD = timedelta(days=30)
 
 _WORDS = re.compile(r"\b[^\W\d_]+\b")
 
 
-def noise_in(hits: Sequence[Memory], unhelpful_ids: Collection[str]) -> Findings:
+def noise_in(asked: Recall, hits: Sequence[Memory]) -> Findings:
     wordings = [set(_WORDS.findall(each.text.lower())) for each in hits]
     repeated = {
         rank
@@ -31,8 +32,8 @@ def noise_in(hits: Sequence[Memory], unhelpful_ids: Collection[str]) -> Findings
     in_the_way = {
         rank
         for rank, hit in enumerate(hits)
-        if hit.id in unhelpful_ids
-        or (_is_trivia(hit) and any(each.importance >= DEFAULT for each in hits[rank + 1 :]))
+        if hit.id in asked.unhelpful_ids
+        or (_is_trivia(hit) and _has_weighty_match(asked, hits[rank + 1 :]))
     }
     return Findings(
         recalls=1,
@@ -40,6 +41,15 @@ def noise_in(hits: Sequence[Memory], unhelpful_ids: Collection[str]) -> Findings
         repeated_hits=len(repeated),
         noisy_hits=len(repeated | in_the_way),
     )
+
+
+def relied_on(asked: Recall, hits: Sequence[Memory]) -> Memory | None:
+    """The answer, if it was an old memory that higher thresholds could take away."""
+    if not hits or hits[0].id not in asked.matched_ids or hits[0].id in asked.unhelpful_ids:
+        return None
+    is_old = asked.at - hits[0].last_observed_at > OLD
+    is_alone = hits[0].state is State.ACTIVE and not _has_weighty_match(asked, hits)
+    return hits[0] if is_old and is_alone and hits[0].trust >= DEFAULT else None
 
 
 def missed(ranked: Sequence[tuple[Memory, float]], now: datetime) -> Memory | None:
@@ -69,6 +79,10 @@ def _is_at_risk(memory: Memory, now: datetime) -> bool:
     if memory.state is State.ACTIVE and memory.leaves_at:
         return memory.leaves_at - now < now - memory.last_observed_at
     return is_hidden(memory.state)
+
+
+def _has_weighty_match(asked: Recall, hits: Sequence[Memory]) -> bool:
+    return any(each.importance >= DEFAULT and each.id in asked.matched_ids for each in hits)
 
 
 def _is_trivia(memory: Memory) -> bool:

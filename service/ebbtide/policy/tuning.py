@@ -1,8 +1,8 @@
 """Moves a namespace's thresholds: down on regret, and up on noise.
 
 Regret costs an answer and noise only a place in a list, so going down is quick and going up is
-slow. A level at which regret was met is not tried again for half a year, and a step that reverses
-the last is half its size, so the thresholds settle.
+slow. A level that would hide a memory of the kind that callers have wanted is not tried for half a
+year, and a step that reverses the last is half its size, so the thresholds settle.
 """
 
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ MARGIN = 0.02
 HIGHEST_TUNED = 0.40
 
 PAUSE_BEFORE_RAISING = timedelta(days=7)
-REGRET_REMEMBERED = timedelta(days=180)
+CEILING_HOLDS = timedelta(days=180)
 
 SHORTEST_INTERVAL = 0.5
 LONGEST_INTERVAL = 7.0
@@ -47,16 +47,21 @@ def noise(findings: Findings) -> float | None:
 def tuned(
     policy: Policy, found: Sequence[Findings], lowest_wanted: float | None, now: datetime
 ) -> Policy:
-    """`lowest_wanted` is the lowest retention that a memory behind `found`'s regret will have."""
+    """`lowest_wanted` is the lowest retention that a regretted or relied-on memory will come to."""
     tuning = policy.tuning
     tuning = replace(
         tuning, recent=_added(tuning.recent, found), unweighed=_added(tuning.unweighed, found)
     )
+    if (
+        lowest_wanted is not None
+        and (ceiling := lowest_wanted - MARGIN) <= _ceiling(tuning, now) + MARGIN
+    ):
+        tuning = replace(tuning, ceiling=min(ceiling, _ceiling(tuning, now)), ceiling_at=now)
     policy = replace(policy, tuning=tuning)
     if not policy.self_tuning:
         return policy
     if any(each.regrets for each in found) and (regret(tuning.unweighed) or 0) > REGRET_TARGET:
-        return _lowered(policy, lowest_wanted, now)
+        return _lowered(policy, now)
     if _may_raise(tuning, now):
         return _raised(policy, now)
     return policy
@@ -80,19 +85,20 @@ def with_interval_for(policy: Policy, gap: float | None, least_gap: float, now: 
     )
 
 
-def _lowered(policy: Policy, lowest_wanted: float | None, now: datetime) -> Policy:
+def _lowered(policy: Policy, now: datetime) -> Policy:
     tuning, level = policy.tuning, policy.suppress_threshold
-    step = _next_step(tuning, -1)
-    if lowest_wanted is not None:
-        step = min(LARGEST_STEP, level - lowest_wanted + MARGIN)
     evidence = tuning.unweighed
     reason = (
         f"Regret was {regret(evidence):.0%} over {evidence.recalls:.0f} reviewed recalls, "
         f"against a target of {REGRET_TARGET:.0%}."
     )
-    target = max(0.0, level - max(0.0, step))
-    held = replace(policy, tuning=replace(tuning, ceiling=target, regretted_at=now))
-    return _moved(held, target, reason, now)
+    target = max(0.0, level - LARGEST_STEP, min(level, _ceiling(tuning, now)))
+    return _moved(policy, target, reason, now)
+
+
+def _ceiling(tuning: Tuning, now: datetime) -> float:
+    holds = tuning.ceiling_at is not None and now - tuning.ceiling_at < CEILING_HOLDS
+    return tuning.ceiling if holds else HIGHEST_TUNED
 
 
 def _may_raise(tuning: Tuning, now: datetime) -> bool:
@@ -107,20 +113,19 @@ def _may_raise(tuning: Tuning, now: datetime) -> bool:
 
 def _raised(policy: Policy, now: datetime) -> Policy:
     tuning, level = policy.tuning, policy.suppress_threshold
-    remembers = tuning.regretted_at is not None and now - tuning.regretted_at < REGRET_REMEMBERED
-    ceiling = min(HIGHEST_TUNED, tuning.ceiling) if remembers else HIGHEST_TUNED
     evidence = tuning.unweighed
     reason = (
         f"Noise was {noise(evidence):.0%} of the hits of {evidence.recalls:.0f} reviewed recalls, "
         f"against a target of {NOISE_TARGET:.0%}."
     )
-    return _moved(policy, max(level, min(ceiling, level + _next_step(tuning, 1))), reason, now)
+    target = min(_ceiling(tuning, now), level + _step_up(tuning))
+    return _moved(policy, max(level, target), reason, now)
 
 
-def _next_step(tuning: Tuning, direction: int) -> float:
+def _step_up(tuning: Tuning) -> float:
     if not tuning.last_step:
         return FIRST_STEP
-    factor = STEP_GROWTH if tuning.last_step * direction > 0 else 0.5
+    factor = STEP_GROWTH if tuning.last_step > 0 else 0.5
     return min(LARGEST_STEP, max(SMALLEST_STEP, abs(tuning.last_step) * factor))
 
 

@@ -39,10 +39,8 @@ class Review:
             database, draft.namespace, seen.events_reviewed_to, RESTORES_REVIEWED
         )
         await draft.load(each for found in recalls for each in _leading_hits(found))
-        found = [
-            hindsight.noise_in(await draft.load(_leading_hits(each)), each.unhelpful_ids)
-            for each in recalls
-        ]
+        answered = [(each, await draft.load(_leading_hits(each))) for each in recalls]
+        found = [hindsight.noise_in(*each) for each in answered]
         wanted = await draft.load(
             event.memory_id
             for event in restores
@@ -68,6 +66,7 @@ class Review:
             events_reviewed_to=restores[-1].sequence if restores else seen.events_reviewed_to,
         )
         # What each will come to once it is old, which is what a threshold must stay under.
+        wanted += filter(None, (hindsight.relied_on(*each) for each in answered))
         floors = [retention.retention(m, 0, draft.now + retention.RECENT_FOR) for m in wanted]
         draft.policy = tuning.tuned(
             replace(draft.policy, tuning=seen), found, min(floors, default=None), draft.now
