@@ -25,7 +25,7 @@ from faults.workload import Tally, Workload
 CLIENTS_PER_NAMESPACE = 4
 REPLICAS = 2
 MOST_FAILED_STARTS = 10
-_EAGER_LOOP = {"upkeep_tick_seconds": 0.25, "upkeep_lease_seconds": 3, "upkeep_share": 1}
+_EAGER_LOOP = {"upkeep_tick_seconds": 0.25, "upkeep_lease_seconds": 5, "upkeep_share": 1}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,10 +103,12 @@ class Trial:
 
     def _kill_neo4j(self) -> None:
         plan, chance = self._plan, random.Random(self._plan.seed)
-        for _ in range(plan.neo4j_kills):
-            # So that its kills are spread over the same time as the replicas'.
-            calls = plan.calls_per_life * max(1, plan.service_kills // (plan.neo4j_kills + 1))
-            if not self._await_load("calls answered", calls, chance):
+        for number in range(1, plan.neo4j_kills + 1):
+            # So that its kills are spread among the replicas'.
+            turn = number * plan.service_kills // (plan.neo4j_kills + 1)
+            if not self._await_count("service kills", turn):
+                return
+            if not self._await_load("calls answered", plan.calls_per_life, chance):
                 return
             assert self._neo4j.pid is not None
             os.kill(self._neo4j.pid, signal.SIGKILL)
@@ -121,12 +123,17 @@ class Trial:
         counts = ", ".join(f"{self.tally.counts[each]} {each}" for each in names)
         print(f"{time.strftime('%X')} {counts}", *self.tally.problems[-1:], file=sys.stderr)
 
+    def _await_count(self, counter: str, enough: int) -> bool:
+        """False if the time for kills has run out first."""
+        while self.tally.counts[counter] < enough:
+            if self._calm.wait(0.1) or time.monotonic() > self._deadline:
+                return False
+        return True
+
     def _await_load(self, counter: str, mean: int, chance: random.Random) -> bool:
         """Waits for the moment to kill. Every other time, that is while upkeep is at work."""
-        enough = self.tally.counts[counter] + chance.randint(1, 2 * mean)
-        while self.tally.counts[counter] < enough:
-            if self._calm.wait(0.02) or time.monotonic() > self._deadline:
-                return False
+        if not self._await_count(counter, self.tally.counts[counter] + chance.randint(1, 2 * mean)):
+            return False
         time.sleep(chance.uniform(0, 0.3))
         for _ in range(chance.choice((0, 20))):
             if self._is_between_batches():

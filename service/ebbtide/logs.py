@@ -34,8 +34,9 @@ class JsonFormatter(logging.Formatter):
 def log_to_stderr(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
-    # Libraries stay at warnings: below that, Neo4j's driver logs every parameter.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    # The driver reports each connection that an outage breaks; the service, the outage itself.
+    logging.getLogger("neo4j").setLevel(logging.CRITICAL)
     for name in _OWN_PACKAGES:
         logging.getLogger(name).setLevel(level.upper())
 
