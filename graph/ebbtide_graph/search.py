@@ -69,6 +69,10 @@ class Candidate:
     # False if only an edge led to it.
     matched: bool = False
 
+    @property
+    def matched_text(self) -> str:
+        return self.worded_text or self.text
+
 
 class Link(NamedTuple):
     seed: str

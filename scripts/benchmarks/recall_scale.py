@@ -22,7 +22,6 @@ from .peers.measure import (
     Plan,
     milliseconds,
     percentiles,
-    timing_store,
     warmed_questions,
     write_rate,
 )
@@ -31,26 +30,36 @@ from .recall_data import Turn, chatter
 NAMESPACES = 1000
 NOTES_A_TENANT = 10
 STARTS = 3
+SLICE = 2500
+STORE = "timing"
 
 BARE_QUERY = """CYPHER 25 MATCH (p:Passage) SEARCH p IN (VECTOR INDEX passage_meaning FOR $vector
   WHERE p.namespace = $namespace AND p.state = 'active' LIMIT 10) SCORE AS score
 RETURN p.memory_id, p.text, score"""
+# The first dream of a large import is long, and would leave fewer active memories to search.
+MARK_SETTLED = """MATCH (m:Memory {provisional: true})
+CALL (m) { SET m.provisional = false, m.due_at = null } IN TRANSACTIONS OF 5000 ROWS"""
 
 
 def prepare(plan: Plan, *, tenants: bool) -> None:
-    """Loads a store without the judge, and lets upkeep settle. It goes on where it was stopped."""
-    settled = plan.work / f"{plan.stored}.settled"
-    if settled.exists():
+    """Loads a store without the judge. It goes on where it was stopped."""
+    progress, done = plan.work / "progress", plan.work / f"{plan.stored}.prepared"
+    if done.exists():
         return
+    turns = chatter(plan.data, plan.stored)
     with served(plan.work) as system:
         system.judge = False
-        store = timing_store(system, plan)
-        turns = chatter(plan.data, NAMESPACES * NOTES_A_TENANT)
+        for start in range(
+            int(progress.read_text()) if progress.exists() else 0, len(turns), SLICE
+        ):
+            system.add(STORE, turns[start : start + SLICE])
+            progress.write_text(str(min(start + SLICE, len(turns))))
         for number in range(1, NAMESPACES) if tenants else ():
             if not any(system.client(f"tenant-{number}").list()):
-                system.add(f"tenant-{number}", turns[number::NAMESPACES])
-        system.client(store).maintain()
-    settled.touch()
+                system.add(f"tenant-{number}", turns[number::NAMESPACES][:NOTES_A_TENANT])
+        with _session(plan.work) as session:
+            session.run(MARK_SETTLED).consume()
+    done.touch()
 
 
 def measure(plan: Plan, new_turns: Sequence[Turn], *, large: bool) -> Figures:
@@ -59,10 +68,9 @@ def measure(plan: Plan, new_turns: Sequence[Turn], *, large: bool) -> Figures:
         home = shutil.copytree(plan.work, Path(scratch, "home"))
         figures = {} if large else _starts(home, plan)
         with served(home) as system:
-            store = timing_store(system, plan)
             system.judge = system.peek = False
-            figures |= _recall_and_floor(system, store, plan, tenants=large)
-            figures |= _upkeep(system, store, plan, new_turns, with_recall=not large)
+            figures |= _recall_and_floor(system, plan, tenants=large)
+            figures |= _upkeep(system, plan, new_turns, with_recall=not large)
             figures["gigabytes"] = system.resident_gigabytes()
             if not large:
                 figures["writes"] = write_rate(system, plan)
@@ -80,20 +88,20 @@ def _starts(home: Path, plan: Plan) -> Figures:
             bare.append(time.perf_counter() - start)
         start = time.perf_counter()
         with served(home) as system:
-            system.search(timing_store(system, plan), "What happened at the weekend?", False)
+            system.search(STORE, "What happened at the weekend?", False)
             whole.append(time.perf_counter() - start)
     return {"neo4j_start": median(bare), "start": median(whole)}
 
 
-def _recall_and_floor(system: Ebbtide, store: str, plan: Plan, *, tenants: bool) -> Figures:
+def _recall_and_floor(system: Ebbtide, plan: Plan, *, tenants: bool) -> Figures:
     """Each question goes to one and then the other, so that both meet the same machine."""
     encode = default_encoder(Settings().cache / "models", local_only=True).encode
     others = cycle(range(1, NAMESPACES))
     with _session(system.home) as session:
         askers: dict[str, Callable[[str], object]] = {
-            "": lambda question: system.search(store, question, False),
+            "": lambda question: system.search(STORE, question, False),
             "floor_": lambda question: session.run(
-                BARE_QUERY, vector=encode([question])[0].tolist(), namespace=store
+                BARE_QUERY, vector=encode([question])[0].tolist(), namespace=STORE
             ).values(),
         }
         if tenants:
@@ -106,16 +114,14 @@ def _recall_and_floor(system: Ebbtide, store: str, plan: Plan, *, tenants: bool)
     return {name + key: each for name in times for key, each in percentiles(times[name]).items()}
 
 
-def _upkeep(
-    system: Ebbtide, store: str, plan: Plan, turns: Sequence[Turn], *, with_recall: bool
-) -> Figures:
+def _upkeep(system: Ebbtide, plan: Plan, turns: Sequence[Turn], *, with_recall: bool) -> Figures:
     """The first batch warms upkeep's statements up, and the second is timed alone."""
-    client, figures = system.client(store), {}
-    system.add(store, turns[: plan.written])
+    client, figures = system.client(STORE), {}
+    system.add(STORE, turns[: plan.written])
     if with_recall:
 
         def ask(question: str) -> object:
-            return system.search(store, question, False)
+            return system.search(STORE, question, False)
 
         questions = warmed_questions(ask, plan)
         figures["idle_p95"] = percentiles(milliseconds(ask, questions))["p95"]
@@ -126,7 +132,7 @@ def _upkeep(
         running.result()
         figures |= {"busy_p95": busy["p95"], "busy_timed": busy["timed"]}
     client.maintain()
-    system.add(store, turns[plan.written :])
+    system.add(STORE, turns[plan.written :])
     start = time.perf_counter()
     client.maintain()
     return figures | {"upkeep": time.perf_counter() - start}

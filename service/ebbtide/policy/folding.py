@@ -1,10 +1,10 @@
 """Lets an abstraction answer for its compressed sources, unless a question singles one out."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from statistics import median
 
 from ebbtide.policy.query import Query, stems
-from ebbtide.policy.relevance import Answer
+from ebbtide.policy.relevance import Answer, nearness_in_time
 
 # How far a source must lead its siblings and its abstraction to answer for itself.
 CLEAR_LEAD = 0.25
@@ -48,27 +48,18 @@ def fold(query: Query, answers: dict[str, Answer]) -> dict[str, Answer]:
 def _singled_out(query: Query, parent: Answer, sources: list[Answer]) -> list[Answer]:
     """Siblings that the search did not return matched worse than any that it did."""
     size = max(parent.candidate.facts.source_count, len(sources))
-    if details := _holding_identifier(query, parent, sources, size):
-        return details
-    dated = [each for each in sources if each.parts.get("date", 0) > 0]
-    if dated and query.spans:
-        best = max(each.parts["date"] for each in dated)
-        on_the_day = [each for each in dated if each.parts["date"] == best]
-        if len(on_the_day) <= min(MOST_SINGLED_OUT, size / 2) and _within_spans(query, on_the_day):
-            return on_the_day
-    if details := _holding_rare_word(query, parent, sources, size):
-        return details
-    leading = [each for each in sources if _leads(each, parent, sources)]
-    return leading if len(leading) <= MOST_SINGLED_OUT else []
+    return (
+        _holding_identifier(query, parent, sources, size)
+        or _on_the_day(query, sources, size)
+        or _leading(query, parent, sources, size)
+    )
 
 
 def _holding_identifier(
     query: Query, parent: Answer, sources: list[Answer], size: int
 ) -> list[Answer]:
-    if not query.identifiers:
-        return []
-    held = {each: query.identifiers_in(_text(each)) for each in sources}
-    quoted = query.identifiers_in(_text(parent))
+    held = {each: query.identifiers_in(each.candidate.matched_text) for each in sources}
+    quoted = query.identifiers_in(parent.candidate.matched_text)
     groups = []
     for identifier in query.identifiers:
         holders = [each for each in sources if identifier in held[each]]
@@ -78,53 +69,30 @@ def _holding_identifier(
     return min(groups, key=len, default=[])
 
 
-def _holding_rare_word(
-    query: Query, parent: Answer, sources: list[Answer], size: int
-) -> list[Answer]:
-    """Such as a name that one source has. A synonym for what they all say is no detail."""
-    worded = {each: stems(_text(each)) for each in sources if each.candidate.keywords}
+def _on_the_day(query: Query, sources: list[Answer], size: int) -> list[Answer]:
+    dated = [each for each in sources if nearness_in_time(query, each.candidate.facts) == 1]
+    return dated if len(dated) <= min(MOST_SINGLED_OUT, size / 2) else []
+
+
+def _leading(query: Query, parent: Answer, sources: list[Answer], size: int) -> list[Answer]:
+    """Those well ahead of their siblings that tell the asker more than the abstraction does."""
+    said = {each: query.topics & stems(each.candidate.matched_text) for each in sources}
+    holders = Counter(topic for topics in said.values() for topic in topics)
     most = min(MOST_SINGLED_OUT, max(1, size // 4))
-    details: list[Answer] = []
-    for topic in sorted(query.topics):
-        holders = [each for each, words in worded.items() if topic in words]
-        if len(holders) <= most:
-            details += [each for each in holders if _leads_siblings(each, sources)]
-    quoted = stems(_text(parent))
-    details = list(dict.fromkeys(details))
-    return [
-        each
-        for each in details
-        if _is_a_name(query, each) or not _says_as_much(query, worded[each], quoted)
-    ]
+    rare = {topic for topic, count in holders.items() if count <= most}
+    quoted = stems(parent.candidate.matched_text)
+    leading = []
+    for source in sources:
+        news = said[source] - quoted
+        has_rare_word = rare & (news | (said[source] & _names(source)))
+        if has_rare_word or (news and source.total - parent.total >= CLEAR_LEAD):
+            others = [each.total for each in sources if each is not source]
+            if not others or source.total - median(others) >= CLEAR_LEAD:
+                leading.append(source)
+    return leading if len(leading) <= MOST_SINGLED_OUT else []
 
 
-def _says_as_much(query: Query, source: set[str], abstraction: set[str]) -> bool:
-    return query.topics & source <= abstraction
-
-
-def _is_a_name(query: Query, source: Answer) -> bool:
-    """The question has a word that the source capitalises in mid-sentence."""
-    names = " ".join(word for word in _text(source).split()[1:] if word.istitle())
-    return bool(stems(names) & query.topics)
-
-
-def _leads(source: Answer, parent: Answer, sources: list[Answer]) -> bool:
-    return source.total - parent.total >= CLEAR_LEAD and _leads_siblings(source, sources)
-
-
-def _leads_siblings(source: Answer, sources: list[Answer]) -> bool:
-    others = [each.total for each in sources if each is not source]
-    return not others or source.total - median(others) >= CLEAR_LEAD
-
-
-def _within_spans(query: Query, sources: list[Answer]) -> bool:
-    facts = sources[0].candidate.facts
-    return any(
-        span.start.timestamp() <= seconds < span.end.timestamp()
-        for span in query.spans
-        for seconds in (facts.first_observed, facts.last_observed)
-    )
-
-
-def _text(answer: Answer) -> str:
-    return answer.candidate.worded_text or answer.candidate.text
+def _names(source: Answer) -> set[str]:
+    """An abstraction may list a name as an example, and the name still means that one source."""
+    words = source.candidate.matched_text.split()[1:]
+    return stems(" ".join(word for word in words if word.istitle()))

@@ -9,7 +9,7 @@ from ebbtide.policy.associations import strength_at
 from ebbtide.policy.dates import closeness
 from ebbtide.policy.query import Query
 from ebbtide_graph.records import Association, Edge, EdgeType
-from ebbtide_graph.search import Candidate, Found, Link
+from ebbtide_graph.search import Candidate, Facts, Found, Link
 
 # Weights beside a meaning that runs from 0 (unrelated) to 1 (the same text).
 KEYWORDS = 1.4
@@ -79,7 +79,7 @@ def _match_text(
         scale = KEYWORDS * max(query.coverage(best.worded_text), 0.2) / best.keywords
     for answer in answers.values():
         candidate = answer.candidate
-        text = candidate.worded_text or candidate.text
+        text = candidate.matched_text
         meaning = max(0.0, (candidate.cosine - unrelated_cosine) / (1 - unrelated_cosine))
         answer.parts["meaning"] = answer.total = meaning
         answer.add("keywords", scale * max(0.0, candidate.keywords - found.keyword_floor))
@@ -159,8 +159,12 @@ def _match_circumstances(query: Query, answers: dict[str, Answer]) -> None:
         label = _SPEAKER_LABEL.match(answer.candidate.text)
         if names(facts.source) or (label and names(label[1])):
             answer.add("speaker", SPEAKER)
-        if query.spans:
-            times = {facts.first_observed, facts.last_observed}
-            nearness = max(closeness(query.spans, each) for each in times)
-            if nearness > 0.01:
-                answer.add("date", DATE * nearness)
+        if (nearness := nearness_in_time(query, facts)) > 0.01:
+            answer.add("date", DATE * nearness)
+
+
+def nearness_in_time(query: Query, facts: Facts) -> float:
+    """1 if it was first or last observed on a date that the question names."""
+    if not query.spans:
+        return 0.0
+    return max(closeness(query.spans, each) for each in {facts.first_observed, facts.last_observed})
