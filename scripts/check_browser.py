@@ -128,7 +128,9 @@ def main(screenshot: Path | None) -> None:
                     expect(page.locator("g.node").filter(has_text="birch").first).to_be_attached()
                     if screenshot:
                         page.wait_for_timeout(3000)  # For the layout to settle.
-                        page.screenshot(path=screenshot)
+                        page.screenshot(
+                            path=screenshot, clip={"x": 0, "y": 0, "width": 1280, "height": 614}
+                        )
     if leaks:
         sys.exit(f"Browser called outside: {', '.join(leaks)}")
     print("Browser called nothing outside.")

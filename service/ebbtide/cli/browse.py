@@ -71,7 +71,7 @@ def browse(
         return
     print(url, flush=True)
     if memory:
-        warn(f"Showing {memory.id}: {memory.text:.200}")
+        warn(f"Starting from {memory.id} ({memory.state}): {memory.text:.200}")
     warn(f"{login} Then run the query in the editor.")
     warn("That login can read and change every namespace.")
     warn(f"For favourites, drop the .cypher files of {browser.FOLDER} on the page.")
