@@ -173,6 +173,18 @@ def test_what_is_rare_severe_or_vouched_for_is_never_folded(memory, clock):
     assert [memory.get(each).abstraction_id for each in apart] == [""] * len(apart)
 
 
+def test_a_series_of_one_value_says_which_came_last(memory):
+    write(memory, [f"Deployed version 2.{number}.0." for number in (8, 10, 9)])
+    memory.dream()
+    assert abstractions(memory)[0].text.endswith("Latest: “Deployed version 2.9.0.”")
+
+
+def test_a_much_repeated_note_does_not_swallow_a_fact_near_it(memory):
+    write(memory, ["The API is slow."] * 20 + ["The API is slow on the reports page."])
+    memory.dream()
+    assert len(list(memory.list())) == 2
+
+
 def test_two_speakers_are_never_one_abstraction(memory):
     for source in ("ana", "bo"):
         write(memory, [f"I walked {len(source)}{n} km." for n in range(3)], source=source)

@@ -39,6 +39,8 @@ def test_other_values_fill_one_template(one, other):
         ("Ana: Desk 4 is by window 2.", "Ana: Desk 5 is by window 3."),
         ("Room 12 seats 40 people.", "Room 14 seats 8 people."),
         ("Server web-3 is at 10.0.0.5.", "Server web-4 is at 10.0.0.6."),
+        ("Locker 4 code: 1234", "Locker 5 code: 8812"),
+        ("Order 41 ships to depot 3.", "Order 42 ships to depot 5."),
         ("retries=3", "workers=3"),
         ("17", "18"),
     ],
@@ -53,10 +55,6 @@ def test_other_words_or_another_subject_do_not(one, other):
         (["Disk 2 failed in 5s", "Disk 10 failed in 5s"], "Disk <2 or 10> failed in 5s."),
         ([f"Took {n}ms." for n in range(5, 200, 10)], "Took <5ms to 195ms>."),
         ([f"Sent 0x{n}f." for n in range(10, 30)], "Sent <20 values such as 0x10f>."),
-        (
-            ["The quota is 9.", "The quota is 5."],
-            "The quota is <5 or 9>. Latest: “The quota is 5.”",
-        ),
         (["It rains.", "It pours down."], "It pours down. Also put as “It rains.”"),
     ],
 )

@@ -21,6 +21,7 @@ class Leaf(NamedTuple):
     metadata_json: str
     importance: float
     is_judged: bool
+    sequence: int
     observation_count: int
     first_millis: int
     last_millis: int
@@ -46,6 +47,12 @@ class Family:
     leaves: list[Leaf]
     is_complete: bool
     totals: Totals
+
+    @property
+    def latest_text(self) -> str | None:
+        """None if the sample does not hold it."""
+        last = self.leaves[-1]
+        return last.text if _totals(last).last >= self.totals.last else None
 
 
 class Said(NamedTuple):
@@ -96,7 +103,7 @@ async def family(draft: Draft, abstraction: Memory, without: Collection[str] = (
         roots = [source for parent in sorted(reached) for source in joined.pop(parent, [])]
     if not parts:
         return None
-    ordered = sorted(leaves.values(), key=lambda leaf: (leaf.last_millis, leaf.text))
+    ordered = sorted(leaves.values(), key=lambda leaf: (leaf.last_millis, leaf.sequence))
     return Family(ordered, is_complete, sum(parts[1:], parts[0]))
 
 

@@ -193,6 +193,7 @@ class Abstractor:
             support=family.totals.support,
             first=family.totals.first,
             last=family.totals.last,
+            latest_text=family.latest_text,
             is_complete=family.is_complete,
             rhythms=[each for each in rhythms if each],
             companion=companion,

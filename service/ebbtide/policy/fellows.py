@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from datetime import datetime
-from statistics import median
+from statistics import median_low
 from typing import NamedTuple
 
 from ebbtide.policy import retention
@@ -84,7 +84,7 @@ def exceptions(candidates: Sequence[Traits], members: Sequence[Traits] = ()) -> 
     """The positions of candidates that are rarer or graver than the group's `members`, if it has
     any, and than each other."""
     everyone = [*candidates, *members]
-    usual_importance = median(each.importance for each in members or candidates)
+    usual_importance = median_low(each.importance for each in members or candidates)
     odd = {
         at
         for at, each in enumerate(candidates)

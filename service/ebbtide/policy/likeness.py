@@ -25,6 +25,8 @@ MEMBER_NEARNESS = 0.5
 GROUP_NEARNESS = 0.55
 
 LARGE_GROUP = 8
+# One sentence said many times shows nothing of how else it might be put.
+LEAST_WORDINGS = 4
 # A large group takes a note by the mean of two nearnesses: the whole note's, and that of what is
 # left of it without the group's subject.
 FRINGE = 0.44
@@ -73,8 +75,7 @@ class Scale:
 
     def nearness(self, rows: Sequence[Vector], columns: Sequence[Vector]) -> Vector:
         cosines = np.array(rows) @ np.array(columns).T
-        scaled: Vector = (cosines - self.unrelated_cosine) / (1 - self.unrelated_cosine)
-        return scaled
+        return ((cosines - self.unrelated_cosine) / (1 - self.unrelated_cosine)).astype(np.float32)
 
     def cosine(self, nearness: float) -> float:
         return self.unrelated_cosine + nearness * (1 - self.unrelated_cosine)
@@ -90,7 +91,11 @@ class Scale:
         return means
 
 
-def could_be_a_variant(text: str) -> bool:
+def could_join_a_group(text: str) -> bool:
+    return is_a_plain_remark(text) or _could_be_a_variant(text)
+
+
+def _could_be_a_variant(text: str) -> bool:
     found = template(text)
     is_short = len(words(text)) <= LONGEST_SAYING
     return is_short and not found.is_standing and bool(found.values or _TROUBLE.search(text))
@@ -183,7 +188,7 @@ def variants(sayings: Sequence[Saying]) -> list[set[str]]:
     """
     wordings = Counter(each.memory_id for each in sayings)
     holders: defaultdict[tuple[str, ...], list[tuple[Saying, str]]] = defaultdict(list)
-    for saying in (each for each in sayings if could_be_a_variant(each.text)):
+    for saying in (each for each in sayings if _could_be_a_variant(each.text)):
         for frame, word in frames(template(saying.text)).items():
             is_a_name = word.casefold() not in FUNCTION_WORDS and len(word) > 1
             if is_a_name and not _CHANGES_THE_EVENT.search(word.casefold()):

@@ -173,4 +173,5 @@ def _phrase(topic: str, texts: Sequence[str]) -> str:
             }
         )
     usual = [run for run, count in runs.items() if count >= 0.6 * max(runs.values())]
-    return " ".join(max(sorted(usual), key=len))
+    longest = max(sorted(usual), key=len)
+    return " ".join(longest)

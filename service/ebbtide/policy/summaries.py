@@ -33,6 +33,7 @@ class Statement:
     gist: str
     # The text of the most typical source.
     example: str
+    is_a_series: bool
 
 
 def statement(texts: Sequence[str], *, is_complete: bool) -> Statement:
@@ -45,14 +46,16 @@ def statement(texts: Sequence[str], *, is_complete: bool) -> Statement:
     chosen = _representative({texts[each[0]]: len(each) for each in kinds.values()})
     groups = {texts[each[0]]: [templates[at] for at in each] for each in kinds.values()}
     lead, *others = (_sentence(_filled(groups[each], is_complete)) for each in chosen)
-    if len(groups) == 1 and len(texts) > 1 and templates[0].is_standing:
-        lead += f" Latest: “{texts[-1]}”"
     if others:
         unquoted = len(groups) - len(chosen)
         lead += " Also put as " + ", ".join(f"“{each}”" for each in others)
         lead += f" and in {unquoted} more {'way' if unquoted == 1 else 'ways'}." if unquoted else ""
     gist = _filled(groups[chosen[0]], is_complete, varying="…")
-    return Statement(text=lead, gist=gist, example=chosen[0])
+    # With one value varying, it may be a setting or a version, and then the last one matters.
+    is_a_series = len(groups) == 1 < len(texts) and (
+        templates[0].is_standing or gist.count("…") == 1
+    )
+    return Statement(text=lead, gist=gist, example=chosen[0], is_a_series=is_a_series)
 
 
 def summary(
@@ -61,6 +64,7 @@ def summary(
     support: int,
     first: datetime,
     last: datetime,
+    latest_text: str | None,
     is_complete: bool,
     rhythms: Sequence[Rhythm],
     companion: Companion | None,
@@ -79,7 +83,8 @@ def summary(
         clauses.append(
             f"often {companion.nearness} notes about “{companion.topic}”{measured(companion.share)}"
         )
-    return f"{said.text} {', '.join(clauses)}."
+    latest = f" Latest: “{latest_text}”" if said.is_a_series and latest_text else ""
+    return f"{said.text} {', '.join(clauses)}.{latest}"
 
 
 def importance(highest_among_sources: float, support: int) -> float:

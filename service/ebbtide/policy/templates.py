@@ -30,7 +30,10 @@ _STATE_VERB = re.compile(
     r"|belongs|contains|costs|expires|holds|hosts|listens|lives|means|needs|owes|owns|points"
     r"|prefers|requires|runs|serves|stores|uses|wants|works|must|should|will)\b|[=\u2192]>? "
 )
-_PRESENT_AFTER_VALUE = re.compile(r" [a-z]+[^su\W]s (?:the |an? |[A-Z]|$)")
+_PRESENT_AFTER_VALUE = re.compile(
+    r"(?:'s)? (?!fail|error|crash|exit|retr|return|take|time)"
+    r"(?:[a-z]+[^su\W]s (?:(?:the|an?|to|from|in|on|at|with) |[A-Z$]|$)|[a-z]+(?<!ed): $)"
+)
 _OPENS_WITH_A_NAME = re.compile(r"(?:The )?[A-Za-z]+ #?")
 _OF_A_MOMENT = re.compile(r"\b(?:at|after|since|attempt|of) $|\($")
 
@@ -56,7 +59,9 @@ def template(text: str) -> Template:
         if (found[1] or _HOLDS_A_VALUE.search(found[0])) and not text.startswith("=", found.end())
     ]
     verb_at = _state_verb_position(text, spans)
-    fixed, values, position = [], [], 0
+    fixed: list[str] = []
+    values: list[str] = []
+    position = 0
     for start, end in spans:
         if verb_at is not None and start < verb_at and not _OF_A_MOMENT.search(text[:start]):
             continue
@@ -91,7 +96,7 @@ def _state_verb_position(text: str, spans: list[tuple[int, int]]) -> int | None:
         # After a colon or semicolon it is a comment on the event that came before.
         return None if re.search("[:;] ", text[opening : verb.start()]) else verb.start()
     if spans and _OPENS_WITH_A_NAME.fullmatch(text, opening, spans[0][0]):
-        # "Room 12 seats 40", with a verb that no list could hold.
+        # "Room 12 seats 40" or "Locker 4 code: 1234", with a verb that no list could hold.
         following = spans[1][0] if len(spans) > 1 else len(text)
         if _PRESENT_AFTER_VALUE.match(text, spans[0][1], following):
             return spans[0][1]

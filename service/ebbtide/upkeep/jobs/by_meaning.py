@@ -50,8 +50,7 @@ async def fold_by_meaning(
 
 
 def _is_open(draft: Draft, memory: Memory) -> bool:
-    text = memory.judged_text
-    could_join = likeness.is_a_plain_remark(text) or likeness.could_be_a_variant(text)
+    could_join = likeness.could_join_a_group(memory.judged_text)
     return could_join and fellows.can_be_folded(memory, draft.policy, draft.now)
 
 
@@ -67,10 +66,11 @@ async def _graph_around(context: Context, draft: Draft, seeds: Sequence[Memory])
     found = await link_nearest(context, draft, unclustered)
     found += await reader.similar([each.id for each in seeds], NEIGHBOURS)
     graph: nx.Graph[str] = nx.Graph((each.id, each.other_id) for each in found)
-    around = [each for each in graph if each not in {seed.id for seed in seeds}]
+    ids = {each.id for each in seeds}
+    around = [each for each in graph if each not in ids]
     near = [x.id for x in await draft.load(around[:MOST_AROUND_A_PAGE]) if _is_open(draft, x)]
     graph.add_edges_from((x.id, x.other_id) for x in await reader.similar(near, NEIGHBOURS))
-    return graph.subgraph(list(graph)[: len(seeds) + MOST_AROUND_A_PAGE])
+    return graph.subgraph(ids.union([x for x in graph if x not in ids][:MOST_AROUND_A_PAGE]))
 
 
 async def _sayings(draft: Draft, ids: Collection[str]) -> dict[str, list[Saying]]:
@@ -94,7 +94,7 @@ async def _sayings(draft: Draft, ids: Collection[str]) -> dict[str, list[Saying]
     reader = DreamReader(draft.store, draft.namespace)
     vectors = await reader.vectors([note[0] for each in notes.values() for note in each])
     return {
-        memory_id: [Saying(memory_id, vectors[note], *rest) for note, *rest in each]
+        memory_id: [Saying(memory_id, vectors[note[0]], *note[1:]) for note in each]
         for memory_id, each in notes.items()
     }
 
@@ -129,7 +129,7 @@ class _Folder:
         for start in sorted(starts, key=lambda ids: -_support(self._draft, ids)):
             group = likeness.core(self._of(start), self._scale)
             ids = {each.memory_id for each in group}
-            if _support(self._draft, ids) >= LARGE_GROUP:
+            if len(group) >= likeness.LEAST_WORDINGS and _support(self._draft, ids) >= LARGE_GROUP:
                 others = self._of(self._sayings.keys() - ids)
                 ids |= await self._near_enough(others, group, likeness.FRINGE)
             if group:

@@ -8,12 +8,12 @@ from datetime import datetime
 from ebbtide.memory.context import Context
 from ebbtide.policy.associations import association
 from ebbtide.policy.fellows import shape_of
-from ebbtide.policy.likeness import Scale
+from ebbtide.policy.likeness import Scale, could_join_a_group
 from ebbtide.upkeep.jobs.paging import MemoryJob
 from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.dreaming import DreamReader, Nearness
-from ebbtide_graph.records import Association, Memory, Placing, Policy, State
+from ebbtide_graph.records import Association, Kind, Memory, Placing, Policy, State
 
 NEIGHBOURS = 8
 # On the scale from unrelated texts (0) to the same text (1).
@@ -41,7 +41,14 @@ class Cluster(MemoryJob):
             for each in active
             if each.shape and (shapes[each.shape] > 2 or stored[each.shape].abstraction_ids)
         }
-        found = await link_nearest(context, draft, [x.id for x in active if x.id not in placed])
+        # Judging a note links it to its nearest, which is enough unless it may join a group.
+        searched = [
+            each.id
+            for each in active
+            if each.id not in placed
+            and (each.kind is not Kind.JUDGED or could_join_a_group(each.judged_text))
+        ]
+        found = await link_nearest(context, draft, searched)
         placed.update(each.id for each in found)
         for memory in page:
             draft.save(replace(memory, placing=_next_phase(memory, memory.id in placed)))
