@@ -38,7 +38,7 @@ def load(lines: Iterable[bytes]) -> nx.MultiDiGraph[str]:
 def write_graphml(graph: nx.MultiDiGraph[str], path: str) -> None:
     """Logs hold control characters, which XML cannot."""
     printable = graph.copy()
-    for *_, fields in (*printable.nodes(data=True), *printable.edges(data=True)):
+    for fields in (*printable.nodes.values(), *printable.edges.values()):
         fields |= {k: NOT_IN_XML.sub("\ufffd", v) for k, v in fields.items() if isinstance(v, str)}
     nx.write_graphml(printable, path)
 
@@ -54,7 +54,7 @@ if __name__ == "__main__":
     if options.graphml:
         write_graphml(beliefs, options.graphml)
     rank = nx.pagerank(beliefs.to_undirected(), weight="strength")
-    active = [id for id, state in beliefs.nodes(data="state") if state == "active"]
+    active = [id for id in beliefs if beliefs.nodes[id]["state"] == "active"]
     central = sorted(active, key=rank.__getitem__, reverse=True)[:10]
     summary = {
         "memories": len(beliefs),
