@@ -7,6 +7,7 @@ from itertools import groupby
 import pytest
 
 from ebbtide.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
+from ebbtide.policy.verdicts import Relation, Verdict
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
 
@@ -110,3 +111,31 @@ def test_restoring_an_old_value_of_a_key_retires_the_current_one(memory):
 def test_a_mistyped_year_is_refused(memory, clock):
     with pytest.raises(InvalidArgumentError, match="in the future"):
         memory.remember("The plan is Gold.", observed_at=clock.now + timedelta(days=3650))
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_chains_stay_sound_whatever_the_judge_says(memory, service, monkeypatch, shuffled):
+    chance = random.Random(5)
+
+    async def shortlist(text, neighbours):
+        return list(range(min(3, len(neighbours))))
+
+    async def compare(pairs):
+        return [Verdict(random.Random(str(pair)).choice(list(Relation)), 0.9) for pair in pairs]
+
+    monkeypatch.setattr(service.context.judge, "shortlist", shortlist)
+    monkeypatch.setattr(service.context.judge, "compare", compare)
+    notes = [
+        {"text": f"The gauge reads {chance.randrange(25)}.", "observed_at": day(number // 2)}
+        for number in range(60)
+    ]
+    if shuffled:
+        chance.shuffle(notes)
+
+    results = memory.remember_many(notes[:30]) + memory.remember_many(notes[30:])
+
+    assert memory.check().violations == []
+    assert sum(each.observation_count for each in memory.list(states=["active", "retired"])) == 60
+    retired = [old.id for each in results for old in each.retired]
+    assert retired
+    assert shuffled or len(retired) == len(set(retired))
