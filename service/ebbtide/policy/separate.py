@@ -17,7 +17,11 @@ _STATE = re.compile(
     r"\b(is|are|am|was|were|has|have|now|uses|runs|lives|points|listens|moved|changed|set)\b|'[sv]",
     re.IGNORECASE,
 )
-_HAPPENED = re.compile(r"\b([a-z]{2,}[^e\W]ed|spent|paid|bought|sold|took|ran|sent|ate)\b", re.I)
+_HAPPENED = re.compile(
+    r"\b([a-z]{2,}[^e\W]ed|freed|spent|paid|bought|sold|took|ran|sent|ate|wrote|built|lost|got"
+    r"|found|made|went|threw|came|hit|saw)\b",
+    re.IGNORECASE,
+)
 _YEAR = re.compile(r"\b(in|of) [12]\d{3}\b")
 _NEW_LEVEL = re.compile(r"\b(to|at|for) \W?\d")
 _OUTLAY = re.compile(
