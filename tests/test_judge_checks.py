@@ -27,6 +27,10 @@ from ebbtide.policy.wording import sentences
         ("Edit src/app today.", "Edit src/api today."),
         ("We met the buyer.", "We met the buyer in Leeds."),
         ("Ines reports to Omar.", "Omar reports to Ines."),
+        (
+            "Ines Roy and Omar Diaz won the May doubles final against Kit Lam.",
+            "Kit Lam won against Ines Roy and Omar Diaz in the May doubles final.",
+        ),
     ],
 )
 def test_notes_that_differ_in_a_particular_cannot_merge(one, other):

@@ -23,6 +23,7 @@ _QUANTITY = re.compile(
     r"|an? (second|minute|hour|day|week|month|year|kilo|ton|lit|met))",
     re.IGNORECASE,
 )
+_LONG_COPY = 9
 _UNIT_RATIOS = (7, 12, 24, 60, 100, 1000, 1024, 3600, 1e6, 1e9)
 _FIGURE = re.compile(r"((?<![\w.])-)?(\d+(?:,\d{3})*(?:\.\d+)?)(?:(:)(?:00)?|\s?([^\W\d]*))")
 _IDENTIFIER = re.compile(
@@ -46,6 +47,7 @@ def particulars_agree(one: str, other: str) -> bool:
         and _names_agree(one, other)
         and _numbers_agree(one, other)
         and not _trade_places(one, other)
+        and not _is_reshuffled(one, other)
     )
 
 
@@ -156,6 +158,15 @@ def _equal(one: tuple[float, str], other: tuple[float, str]) -> bool:
     on_the_clock = high - low == 12 and bool({one[1], other[1]} & {"p", "pm", ":"})
     converted = any(math.isclose(low * ratio, high) for ratio in _UNIT_RATIOS)
     return stem(one[1]) != stem(other[1]) and (on_the_clock or converted)
+
+
+def _is_reshuffled(one: str, other: str) -> bool:
+    """In a long near-copy with words moved about, the model loses track of who did what."""
+    first, second = ([w for w in words(note) if w not in FUNCTION_WORDS] for note in (one, other))
+    shared = set(first) & set(second)
+    if len(shared) < max(_LONG_COPY, 0.7 * len({*first, *second})):
+        return False
+    return [w for w in first if w in shared] != [w for w in second if w in shared]
 
 
 def _trade_places(one: str, other: str) -> bool:
