@@ -41,6 +41,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds loghub/")
     parser.add_argument("--system", action="append", choices=list(TIME_OF))
+    parser.add_argument("--no-judge", action="store_true", help="a faster import")
     parser.add_argument("--queries", type=int, default=150)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
@@ -49,7 +50,10 @@ def main() -> None:
             with running.connect(system.lower()) as client:
                 lines = read_lines(options.data, system)
                 print(f"{system}: {len(lines)} lines")
-                measure(client, lines, options.queries, Random(options.seed))
+                ids = write(client, lines, judge=not options.no_judge)
+                while client.assess().plan:
+                    time.sleep(5)
+                measure(client, lines, ids, options.queries, Random(options.seed))
 
 
 def read_lines(data: Path, system: str) -> list[Line]:
@@ -60,14 +64,17 @@ def read_lines(data: Path, system: str) -> list[Line]:
         ]
 
 
-def measure(client: Client, lines: list[Line], queries: int, random: Random) -> None:
-    results = client.remember_many({"text": each.text, "observed_at": each.at} for each in lines)
-    stored = [each for each in results if isinstance(each, RememberResult)]
-    while client.assess().plan:
-        time.sleep(5)
+def write(client: Client, lines: list[Line], *, judge: bool) -> list[str]:
+    notes = ({"text": each.text, "observed_at": each.at, "judge": judge} for each in lines)
+    results = client.remember_many(notes)
+    return [each.memory.id for each in results if isinstance(each, RememberResult)]
 
+
+def measure(
+    client: Client, lines: list[Line], ids: list[str], queries: int, random: Random
+) -> None:
     memories = {each.id: each for each in client.list(states=list(State))}
-    holders = [memories[each.memory.id] for each in stored]
+    holders = [memories[each] for each in ids]
     kinds_of: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for line, holder in zip(lines, holders, strict=True):
         kinds_of[_top(holder, memories).id][line.kind] += 1

@@ -19,7 +19,7 @@ from ebbtide_graph.records import Vector
 LONGEST_SAYING = 25
 # Nearness runs from 0, for unrelated texts, to 1.
 KIN_NEARNESS = 0.62
-KIN_SAMENESS = 0.5
+KIN_SAMENESS = 0.4
 # Sameness is not transitive, so each member must also be this near to the rest, on average.
 MEMBER_NEARNESS = 0.5
 GROUP_NEARNESS = 0.55

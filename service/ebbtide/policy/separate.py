@@ -13,6 +13,9 @@ _LOG_OPENING = re.compile(
     r"^\W?(\d{4}[-/.]\d\d[-/.]\d\d[T -]\d\d[:.]|\d\d:\d\d:\d\d)"
     r"|^.{0,60}\b(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"
 )
+# What no one writing a sentence would put: a dotted leader, a hex word, a numbered file.
+_PRINTED = re.compile(r"\.{4}|[a-z]\.{1,3}\d+$|\b0x[0-9a-f]{4}")
+_FAULT = re.compile(r"\b(errors?|exceptions?|interrupts?|panic|fault|failed|terminated)\b", re.I)
 _STATE = re.compile(
     r"\b(is|are|am|was|were|has|have|now|uses|runs|lives|points|listens|moved|changed|set)\b|'[sv]",
     re.IGNORECASE,
@@ -51,6 +54,9 @@ def are_separate(earlier: str, later: str) -> bool:
 
 def are_separate_events(earlier: str, later: str) -> bool:
     """Log lines, or reports of something that happened, each with figures of its own."""
+    for one, other in ((earlier, later), (later, earlier)):
+        if _is_printed(one) and (_is_printed(other) or other[0].isdigit()):
+            return True
     if _figures(earlier) == _figures(later):
         return False
     if _is_log_line(earlier) and _is_log_line(later):
@@ -82,6 +88,14 @@ def _is_tally_entry(text: str) -> bool:
         for sentence in sentences(text)
         if WITH_DIGITS.search(sentence)
     )
+
+
+def _is_printed(text: str) -> bool:
+    """A program's message. Another wording of one is another kind of event, never a correction."""
+    if text.endswith((".", "?")) or tells_of_change(text) or _STATE.search(text):
+        return False
+    is_terse_fault = not text[0].isupper() and _FAULT.search(text)
+    return bool(is_terse_fault or _PRINTED.search(text))
 
 
 def _is_log_line(text: str) -> bool:
