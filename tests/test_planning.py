@@ -59,6 +59,22 @@ def test_a_trickle_is_served_ever_less_often_but_always_in_the_end():
     assert max(later - earlier for earlier, later in pairwise(served)) == dream.longest_wait
 
 
+def test_an_idle_namespace_is_visited_only_when_that_is_worth_it():
+    dream = duty("dream", base=20)
+    cascade = duty("cascade", stage=2, base=20, idle_wait=timedelta(days=7))
+
+    def days_to_visit(backlogs, growth, can_wait=()):
+        visit = planning.next_visit(backlogs, growth, 0, Pace(), NOW, can_wait)
+        return visit and (visit - NOW).days
+
+    assert days_to_visit({dream: 0}, {}) is None
+    assert days_to_visit({}, {cascade: NOW + timedelta(days=40)}) == 40
+    assert days_to_visit({}, {cascade: NOW + timedelta(days=1)}) == 7
+    left_over = planning.handed_back({dream: 0, cascade: 3}, [cascade])
+    assert [days_to_visit({dream: size}, {}, left_over) for size in (1, 20)] == [7, 0]
+    assert days_to_visit({dream: 1}, {}) == 0
+
+
 def test_setbacks_hold_back_even_a_large_backlog_for_ever_longer():
     once = planning.after_setback(Pace(), NOW)
     rests = [

@@ -90,8 +90,8 @@ async def release(database: Database, lease: Lease, rests_until: datetime) -> No
     )
 
 
-async def wake(database: Database, namespace: str, now: datetime) -> None:
-    await database.write("loop/wake", namespace=namespace, now=now)
+async def wake(database: Database, namespace: str, at: datetime) -> None:
+    await database.write("loop/wake", namespace=namespace, at=at)
 
 
 async def read_pace(database: Database, namespace: str) -> Pace:

@@ -51,9 +51,10 @@ class UpkeepService(UpkeepServiceServicer):
         pace = await leases.read_pace(self._database, name)
         policy, rest = found.namespace.policy, pace.resting_until
         plan = found.plan(pace)
-        if plan and plan[0].due_at <= found.at and not policy.paused:
-            # The loop may be leaving an idle namespace for later, and this says "now".
-            await leases.wake(self._database, name, found.at)
+        next_due_at = plan[0].due_at if plan else found.next_due_at(pace)
+        if plan and not policy.paused:
+            # The loop may be leaving an idle namespace for later than this plan says.
+            await leases.wake(self._database, name, plan[0].due_at)
         leaving_ids = await census.leaving_ids(self._database, name, LEAVING_SHOWN)
         leaving = await self._context.store.views(name, leaving_ids)
         recent = await runs.latest_runs(self._database, name, RUNS_SHOWN, with_idle=False)
@@ -62,7 +63,7 @@ class UpkeepService(UpkeepServiceServicer):
             sizes=found.sizes,
             signals=map(upkeep_messages.signal, await measure_signals(self._context, found)),
             plan=map(upkeep_messages.step, plan),
-            next_due_at=messages.timestamp(None if policy.paused else found.next_due_at(pace)),
+            next_due_at=messages.timestamp(None if policy.paused else next_due_at),
             resting_until=messages.timestamp(rest if rest and rest > found.at else None),
             leaving=[messages.memory(each, found.at) for each in leaving.values()],
             policy=upkeep_messages.policy(policy),

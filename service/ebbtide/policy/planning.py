@@ -1,12 +1,14 @@
 """Turns backlogs into a ranked plan. A large backlog is due at once, and a small one in the end."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from ebbtide_graph.leases import Pace, Served
 from ebbtide_graph.runs import Step
 
+# For work that no reader would miss.
+UNHURRIED = timedelta(days=7)
 FIRST_REST = timedelta(minutes=15)
 LONGEST_REST = timedelta(days=7)
 # A run ends with the page that takes it past this share of the active memories.
@@ -54,13 +56,28 @@ def plan(backlogs: Mapping[Duty, int], active: int, pace: Pace, now: datetime) -
 
 
 def next_visit(
-    steps: Iterable[Step], growth: Mapping[Duty, datetime], pace: Pace, now: datetime
+    backlogs: Mapping[Duty, int],
+    growth: Mapping[Duty, datetime],
+    active: int,
+    pace: Pace,
+    now: datetime,
+    can_wait: Collection[Duty] = (),
 ) -> datetime | None:
     """`growth` says when the clock alone will next add to each backlog."""
-    times = [
-        max(at, now + duty.idle_wait, pace.resting_until or now) for duty, at in growth.items()
-    ]
-    return min([*times, *(step.due_at for step in steps)], default=None)
+    times = [max(at, now + duty.idle_wait) for duty, at in growth.items()]
+    for duty, backlog in backlogs.items():
+        step = _step(duty, backlog, active, pace, now)
+        if step.pressure < 1 and (duty in can_wait or duty.shortest_wait >= UNHURRIED):
+            times += [now + UNHURRIED] if backlog else []
+        elif backlog:
+            times.append(step.due_at)
+    return max(min(times), pace.resting_until or now) if times else None
+
+
+def handed_back(before: Mapping[Duty, int], served: Collection[Duty]) -> set[Duty]:
+    """What a later stage leaves for an earlier one is not worth a visit of its own."""
+    reached = max(duty.stage for duty in served)
+    return {duty for duty, backlog in before.items() if not backlog and duty.stage < reached}
 
 
 def on_request(duty: Duty, backlog: int, active: int, now: datetime) -> Step:

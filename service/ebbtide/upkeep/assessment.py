@@ -1,5 +1,6 @@
 """Measures a namespace. It only reads."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -36,8 +37,9 @@ class Survey:
         """Every backlog, however small."""
         return [self.on_request(ROUTINES[step.job].duty) for step in self.plan(Pace())]
 
-    def next_due_at(self, pace: Pace) -> datetime | None:
-        return planning.next_visit(self.plan(pace), self.growth, pace, self.at)
+    def next_due_at(self, pace: Pace, can_wait: Collection[Duty] = ()) -> datetime | None:
+        active = self.sizes[State.ACTIVE]
+        return planning.next_visit(self.backlogs, self.growth, active, pace, self.at, can_wait)
 
 
 async def survey(context: Context, name: str) -> Survey:

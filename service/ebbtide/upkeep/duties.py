@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from ebbtide.policy.planning import Duty
+from ebbtide.policy.planning import UNHURRIED, Duty
 from ebbtide.upkeep.job import Job
 from ebbtide.upkeep.jobs import (
     CASCADE,
@@ -15,9 +15,6 @@ from ebbtide.upkeep.jobs import (
 from ebbtide.upkeep.jobs.sweep import SWEEP
 from ebbtide.upkeep.review import PACE_BOOSTS, REVIEW
 from ebbtide.upkeep.shedding import SHED
-
-# For work that no reader would miss.
-UNHURRIED = timedelta(days=7)
 
 
 @dataclass(frozen=True, slots=True)

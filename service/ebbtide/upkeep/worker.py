@@ -110,12 +110,14 @@ class Worker:
             lease.due_at = None
             return
         found = await self._survey(lease.namespace)
+        can_wait: set[planning.Duty] = set()
         if steps := [step for step in found.plan(lease.pace) if step.due_at <= found.at]:
             runner = Runner(self.context, self._pacer, Trigger.LOOP, lease.fence)
             done = await runner.carry_out(found, steps)
             now = self.context.clock()
             for step in steps:
                 lease.pace = planning.after_serving(lease.pace, ROUTINES[step.job].duty, step, now)
+            can_wait = planning.handed_back(found.backlogs, [ROUTINES[s.job].duty for s in steps])
             found = await self._survey(lease.namespace)
             is_stuck = not done and any(step.due_at <= found.at for step in found.plan(lease.pace))
             if any(each.status is RunStatus.UNDONE for each in done) or (
@@ -127,7 +129,7 @@ class Worker:
             if any(step.pressure >= 1 for step in steps):
                 # A busy namespace piles up recalls and runs faster than the calendar clears them.
                 lease.pace = replace(lease.pace, lapsing_at=None)
-        lease.due_at = found.next_due_at(lease.pace)
+        lease.due_at = found.next_due_at(lease.pace, can_wait)
         await self._lapse(lease)
 
     async def _lapse(self, lease: Lease) -> None:

@@ -83,7 +83,7 @@ class UpkeepServiceServicer(object):
     """
 
     def Assess(self, request, context):
-        """Measures a namespace, and says what the loop will do next and why. Changes nothing.
+        """Measures a namespace, and says what the loop will do next and why. Changes no memory.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -105,7 +105,7 @@ class UpkeepServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListRuns(self, request, context):
-        """Pages through runs, newest first. One that changed no memory or threshold lapses in 90 days.
+        """Pages through runs, newest first. One that changed no memory or threshold lapses in the end.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -209,7 +209,7 @@ class UpkeepServiceStub(typing.Generic[_UpkeepServiceAssessType, _UpkeepServiceM
     ], channel: grpc.aio.Channel) -> None: ...
 
     Assess: _UpkeepServiceAssessType
-    """Measures a namespace, and says what the loop will do next and why. Changes nothing."""
+    """Measures a namespace, and says what the loop will do next and why. Changes no memory."""
 
     Maintain: _UpkeepServiceMaintainType
     """Repeats runs until nothing is due, even while the loop is paused. With no new writes and no
@@ -220,7 +220,7 @@ class UpkeepServiceStub(typing.Generic[_UpkeepServiceAssessType, _UpkeepServiceM
     """Goes through the seven phases of consolidation now. The last response holds the report."""
 
     ListRuns: _UpkeepServiceListRunsType
-    """Pages through runs, newest first. One that changed no memory or threshold lapses in 90 days."""
+    """Pages through runs, newest first. One that changed no memory or threshold lapses in the end."""
 
     UndoRun: _UpkeepServiceUndoRunType
     """Reverses a run, but for what has changed since. What comes back is spared the same action
@@ -277,7 +277,7 @@ class UpkeepServiceServicer(metaclass=abc.ABCMeta):
         request: ebbtide.v1.upkeep_pb2.AssessRequest,
         context: _ServicerContext,
     ) -> typing.Union[ebbtide.v1.upkeep_pb2.AssessResponse, collections.abc.Awaitable[ebbtide.v1.upkeep_pb2.AssessResponse]]:
-        """Measures a namespace, and says what the loop will do next and why. Changes nothing."""
+        """Measures a namespace, and says what the loop will do next and why. Changes no memory."""
 
     @abc.abstractmethod
     def Maintain(
@@ -303,7 +303,7 @@ class UpkeepServiceServicer(metaclass=abc.ABCMeta):
         request: ebbtide.v1.upkeep_pb2.ListRunsRequest,
         context: _ServicerContext,
     ) -> typing.Union[ebbtide.v1.upkeep_pb2.ListRunsResponse, collections.abc.Awaitable[ebbtide.v1.upkeep_pb2.ListRunsResponse]]:
-        """Pages through runs, newest first. One that changed no memory or threshold lapses in 90 days."""
+        """Pages through runs, newest first. One that changed no memory or threshold lapses in the end."""
 
     @abc.abstractmethod
     def UndoRun(
