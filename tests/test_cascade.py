@@ -208,7 +208,7 @@ def test_an_unused_association_wears_away(memory, clock):
     note(memory, "Billing uses Postgres.")
     note(memory, "Billing uses Redis.")
     assert "edges pruned" not in memory.maintain().tally
-    clock.advance(days=365)
+    clock.advance(days=5 * 365)
     assert memory.maintain().tally["edges pruned"] == 1
 
 

@@ -6,17 +6,22 @@ from datetime import datetime, timedelta
 
 from ebbtide_graph.records import Association, Edge, EdgeType, Policy
 
-HALF_LIFE = timedelta(days=90)
-# A caller's link and the order of a conversation are facts, so disuse does not wear them.
-FADING_KINDS = frozenset({Association.SIMILAR, Association.USED_TOGETHER, Association.CO_OCCURS})
+# A caller's link and the order of a conversation are facts, so disuse does not wear them. Likeness
+# in meaning wears slowly: recall needs it as much after an idle year as before.
+HALF_LIVES: dict[str, timedelta] = {
+    Association.SIMILAR: timedelta(days=730),
+    Association.USED_TOGETHER: timedelta(days=90),
+    Association.CO_OCCURS: timedelta(days=90),
+}
 # The share of the distance to 1 that helping together closes.
 HELPFUL_GAIN = 0.3
 UNHELPFUL_FACTOR = 0.6
 
 
 def strength_at(edge: Edge, now: datetime) -> float:
-    idle = max(timedelta(0), now - edge.at) if edge.kind in FADING_KINDS else timedelta(0)
-    return float((edge.strength or 0.0) * 0.5 ** (idle / HALF_LIFE))
+    half_life = HALF_LIVES.get(edge.kind)
+    halvings = max(0.0, (now - edge.at) / half_life) if half_life else 0.0
+    return float((edge.strength or 0.0) * 0.5**halvings)
 
 
 def association(
@@ -32,10 +37,10 @@ def association(
 def with_strength(edge: Edge, strength: float, now: datetime, policy: Policy) -> Edge:
     if strength < policy.edge_threshold:
         prune_at = now
-    elif edge.kind in FADING_KINDS and policy.edge_threshold > 0:
+    elif edge.kind in HALF_LIVES and policy.edge_threshold > 0:
         # A second later, since an edge exactly at the threshold stays.
         halvings = math.log2(strength / policy.edge_threshold)
-        prune_at = now + halvings * HALF_LIFE + timedelta(seconds=1)
+        prune_at = now + halvings * HALF_LIVES[edge.kind] + timedelta(seconds=1)
     else:
         prune_at = None
     return replace(edge, strength=strength, at=now, prune_at=prune_at)
