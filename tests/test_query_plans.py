@@ -10,18 +10,15 @@ from ebbtide_graph.statements import STATEMENTS, statement
 NAMES = sorted(
     path.relative_to(STATEMENTS).with_suffix("").as_posix() for path in STATEMENTS.rglob("*.cypher")
 )
-# What these statements do concerns the whole store, and no request of a tenant runs them.
-WHOLE_STORE = (
+MAY_SCAN = (
+    # An operator's work on the whole store.
     "schema/",
     "check/",
     "reembed/",
-    "keys/page",
-    "status/namespaces",
-    # These scan unfinished erasures, of which there are next to none.
+    # Their labels stay small however much is remembered.
     "erase/pending",
-    "erase/end",
-    "erase/close_namespace",
-    "erase/reopen_namespace",
+    "keys/page",
+    "loop/due_namespaces",
 )
 FULL_SCAN = re.compile(r"Scan$")
 
@@ -50,7 +47,7 @@ def _walk(plan):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_statement_compiles_and_scans_nothing_whole(name, operators):
     scans = set(filter(FULL_SCAN.search, operators(statement(name))))
-    assert name.startswith(WHOLE_STORE) or not scans
+    assert name.startswith(MAY_SCAN) or not scans
 
 
 @pytest.mark.parametrize(

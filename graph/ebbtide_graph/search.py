@@ -115,6 +115,8 @@ async def search(
     also: Sequence[str] = (),
 ) -> Found:
     """`depth` passages from each index, the memories in `also`, and the best ones' neighbours."""
+    if scope.starts_from > scope.starts_by or scope.ends_after >= scope.ends_by:
+        return Found()
     [row] = await database.read(
         "recall/search",
         **scope.parameters(),

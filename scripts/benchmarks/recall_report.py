@@ -35,6 +35,7 @@ def _print_systems(results: Results) -> None:
         "Reranked, 1-3": ("rerank.tuned", ".3f"),
         "Reranked, 4-5": ("rerank.held_out", ".3f"),
         "Questions reranked": ("rerank.all_questions", ".0f"),
+        "Memories searched": ("speed.stored", ",.0f"),
         "p50, ms": ("speed.p50", ".1f"),
         "p95, ms": ("speed.p95", ".1f"),
         "Questions timed": ("speed.timed", ".0f"),
@@ -53,6 +54,10 @@ def _print_ratios(results: Results) -> None:
     fastest = min((each for each in peers if not isnan(each)), default=nan)
     busy = f"Recall p95 during upkeep ({ours['speed.busy_timed']:.0f} questions) / idle, ms"
     pairs = {
+        "Memories, large / small store, thousands": (
+            ours["large.stored"] / 1e3,
+            ours["speed.stored"] / 1e3,
+        ),
         "Recall p50 / the fastest peer's, ms": (ours["speed.p50"], fastest),
         "Recall p50 / the floor, ms": (ours["speed.p50"], ours["speed.floor_p50"]),
         "Recall p50, large / small store, ms": (ours["large.p50"], ours["speed.p50"]),

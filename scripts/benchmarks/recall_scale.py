@@ -66,7 +66,7 @@ def measure(plan: Plan, new_turns: Sequence[Turn], *, large: bool) -> Figures:
     """On a copy of the prepared store, so that every run starts from the same one."""
     with TemporaryDirectory(dir=plan.work.parent) as scratch:
         home = shutil.copytree(plan.work, Path(scratch, "home"))
-        figures = {} if large else _starts(home, plan)
+        figures: Figures = {"stored": plan.stored} | ({} if large else _starts(home))
         with served(home) as system:
             system.judge = system.peek = False
             figures |= _recall_and_floor(system, plan, tenants=large)
@@ -79,7 +79,7 @@ def measure(plan: Plan, new_turns: Sequence[Turn], *, large: bool) -> Figures:
     return figures
 
 
-def _starts(home: Path, plan: Plan) -> Figures:
+def _starts(home: Path) -> Figures:
     bare, whole = [], []
     for _ in range(STARTS):
         start = time.perf_counter()

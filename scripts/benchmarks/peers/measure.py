@@ -78,7 +78,7 @@ def speed(system: System, plan: Plan) -> Figures:
         return system.search(store, question, False)
 
     times = milliseconds(ask, warmed_questions(ask, plan))
-    return percentiles(times) | {"writes": write_rate(system, plan)}
+    return percentiles(times) | {"stored": plan.stored, "writes": write_rate(system, plan)}
 
 
 def warmed_questions(ask: Callable[[str], object], plan: Plan) -> list[str]:

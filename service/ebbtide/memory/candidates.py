@@ -45,20 +45,25 @@ class Gatherer:
 
     async def _gather_in(self, scope: Scope, depth: int) -> Found:
         found = await self._search(scope, depth)
-        if self.question.where and found.cut_short and len(found.candidates) < depth // 2:
-            database, where = self.store.database, self.question.where
-            also = await nearest_matching(database, scope, self.vector, where, depth)
+        if not found.cut_short:
+            return found
+        question = self.question
+        if question.where and len(found.candidates) < max(question.limit, depth // 2):
+            database = self.store.database
+            also = await nearest_matching(database, scope, self.vector, question.where, depth)
             found = await self._search(scope, depth, also)
             found.cut_short = len(also) == depth
-        elif folds_details(self.question) and _is_crowded(found, depth):
-            found.include(await self._search(replace(scope, states=(State.ACTIVE,)), depth))
-        if found.cut_short:
-            for span in self.query.spans[:MOST_DATES_SEARCHED]:
-                starts_by = min(scope.starts_by, span.end + HALF_LIFE_AFTER)
-                dated = await self._search(
-                    replace(scope, starts_from=span.start, starts_by=starts_by), depth
-                )
-                found.include(replace(dated, keyword_floor=found.keyword_floor))
+        elif folds_details(question) and _is_crowded(found, depth):
+            active = await self._search(replace(scope, states=(State.ACTIVE,)), depth)
+            found.include(active)
+            # More details would only fold into the abstractions that are already here.
+            found.cut_short = active.cut_short
+        for span in self.query.spans[:MOST_DATES_SEARCHED]:
+            starts_by = min(scope.starts_by, span.end + HALF_LIFE_AFTER)
+            dated = await self._search(
+                replace(scope, starts_from=span.start, starts_by=starts_by), depth
+            )
+            found.include(replace(dated, keyword_floor=found.keyword_floor, cut_short=False))
         return found
 
     async def _search(self, scope: Scope, depth: int, also: list[str] | None = None) -> Found:
@@ -89,7 +94,7 @@ class Gatherer:
 
 def _is_crowded(found: Found, depth: int) -> bool:
     compressed = sum(each.facts.state == State.COMPRESSED for each in found.candidates.values())
-    return found.cut_short and compressed > depth // 2
+    return compressed > depth // 2
 
 
 def _states(question: Question) -> tuple[State, ...]:

@@ -16,7 +16,7 @@ from ebbtide_graph.records import MemoryView
 BASE_DEPTH = 14
 DEEPENING = 6
 # Past these, a deeper search costs more than a fuller or more varied list is worth.
-DEEPEST = 6000
+DEEPEST = 7000
 DEEPEST_FOR_VARIETY = 300
 RERANKED = 30
 # A recall is a use of the hits that come this close to its best.
