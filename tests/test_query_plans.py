@@ -10,21 +10,14 @@ from ebbtide_graph.statements import STATEMENTS, statement
 NAMES = sorted(
     path.relative_to(STATEMENTS).with_suffix("").as_posix() for path in STATEMENTS.rglob("*.cypher")
 )
-MAY_SCAN = (
-    # An operator's work on the whole store.
-    "schema/",
-    "check/",
-    "reembed/",
-    # Their labels stay small however much is remembered.
-    "erase/pending",
-    "keys/page",
-    "loop/due_namespaces",
-)
-FULL_SCAN = re.compile(r"Scan$")
+# These are about the whole store, and no tenant's request runs them.
+MAY_SCAN = ("schema/", "check/", "reembed/", "loop/due_namespaces")
+# These labels stay small however much is remembered.
+SMALL_LABEL = re.compile(r":(Erasure|ApiKey)\b")
 
 
 @pytest.fixture(scope="module")
-def operators(endpoint, service):
+def full_scans(endpoint, service):
     auth = endpoint.username, endpoint.password
     with neo4j.GraphDatabase.driver(
         endpoint.uri, auth=auth, telemetry_disabled=True, notifications_min_severity="OFF"
@@ -33,20 +26,22 @@ def operators(endpoint, service):
         def explain(text):
             with driver.session(database="neo4j") as session:
                 plan = session.run(f"EXPLAIN {text}", dimensions=384).consume().plan
-            return set(_walk(plan))
+            return list(_scans(plan))
 
         yield explain
 
 
-def _walk(plan):
-    yield plan["operatorType"].partition("@")[0]
+def _scans(plan):
+    operator, details = plan["operatorType"].partition("@")[0], plan["args"].get("Details", "")
+    if operator.endswith("Scan") and not SMALL_LABEL.search(details):
+        yield f"{operator} {details}"
     for child in plan.get("children", ()):
-        yield from _walk(child)
+        yield from _scans(child)
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_statement_compiles_and_scans_nothing_whole(name, operators):
-    scans = set(filter(FULL_SCAN.search, operators(statement(name))))
+def test_a_statement_compiles_and_scans_nothing_whole(name, full_scans):
+    scans = full_scans(statement(name))
     assert name.startswith(MAY_SCAN) or not scans
 
 
@@ -59,5 +54,5 @@ def test_a_statement_compiles_and_scans_nothing_whole(name, operators):
         "MATCH ()-[edge:ASSOCIATED {namespace: $namespace, kind: $kind}]->() RETURN edge",
     ],
 )
-def test_a_full_scan_is_noticed(text, operators):
-    assert any(map(FULL_SCAN.search, operators(text)))
+def test_a_full_scan_is_noticed(text, full_scans):
+    assert full_scans(text)
