@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="*", choices=["ebbtide", *PEERS])
     parser.add_argument("--tasks", nargs="*", choices=TASKS, default=TASKS)
     parser.add_argument("--small", type=int, default=10_000, help="memories in the small store")
-    parser.add_argument("--large", type=int, default=100_000, help="and in the large one")
+    parser.add_argument("--large", type=int, default=100_000, help="in the large one; 0 for none")
     parser.add_argument("--written", type=int, default=1000, help="notes in a timed import")
     parser.add_argument("--timed", type=int, default=200, help="questions timed")
     parser.add_argument("--reranked", type=int, default=1000, help="questions a conversation")
@@ -62,15 +62,18 @@ def measure_ebbtide(plan: Plan, large_size: int, tasks: list[str]) -> None:
         with served(own.work) as system:
             for task in asked:
                 keep(task, quality(system, own, rerank=task == "rerank"))
-    if "load" in tasks or "speed" in tasks:
-        small = _within(plan, "ebbtide-small")
-        large = replace(_within(plan, "ebbtide-large"), stored=large_size)
-        recall_scale.prepare(small, tenants=False)
-        recall_scale.prepare(large, tenants=True)
-        if "speed" in tasks:
-            new_turns = chatter(plan.data, large_size + 2 * plan.written)[large_size:]
-            keep("speed", recall_scale.measure(small, new_turns, large=False))
-            keep("large", recall_scale.measure(large, new_turns, large=True))
+    if not {"load", "speed"} & set(tasks):
+        return
+    # Both stores get the same new notes, which neither holds yet.
+    held = max(plan.stored, large_size)
+    new_turns = chatter(plan.data, held + 2 * plan.written)[held:]
+    for task, size in {"speed": plan.stored, "large": large_size}.items():
+        large = task == "large"
+        if size:
+            sized = replace(_within(plan, f"ebbtide-{'large' if large else 'small'}"), stored=size)
+            recall_scale.prepare(sized, tenants=large)
+            if "speed" in tasks:
+                keep(task, recall_scale.measure(sized, new_turns, large=large))
 
 
 def _within(plan: Plan, folder: str) -> Plan:
