@@ -18,6 +18,7 @@ from ebbtide.client.results import State
 from ebbtide.models.embedder import Embedder
 from ebbtide.models.judge.reader import Odds, PairReader
 from ebbtide.policy.verdicts import Relation
+from ebbtide_graph.records import Vector
 
 from .beliefs_trials import Fate, Note
 
@@ -92,7 +93,8 @@ class RuleStore:
         self._embedder = embedder
         self._rule = rule
         self._texts: list[str] = []
-        self._vectors = self._starts = self._ends = np.empty(0)
+        self._vectors: Vector = np.empty(0, np.float32)
+        self._starts = self._ends = np.empty(0)
 
     def load(self, notes: Sequence[Note]) -> list[Fate]:
         now = datetime.now(UTC)

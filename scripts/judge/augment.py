@@ -147,7 +147,8 @@ def _restyled(pair: Pair, random: Random) -> Pair:
         notes = [note.lower() for note in notes]
     elif style < 0.13:
         side = random.randrange(2)
-        notes[side] = random.choice([str.lower, str])(notes[side].rstrip("."))
+        bare = notes[side].rstrip(".")
+        notes[side] = random.choice([bare.lower(), bare])
     elif style < 0.25 and ":" not in pair.earlier + pair.later:
         notes = [_chatty(note, random) for note in notes]
     elif style < 0.35 and _both_first_person(pair):
