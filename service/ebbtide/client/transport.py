@@ -56,8 +56,8 @@ class Transport(ABC):
         """Connects on first use.
 
         `address` defaults to EBBTIDE_ADDRESS, then to the service of the local home, and `api_key`
-        to EBBTIDE_API_KEY, then to that home's key. `timeout` is in seconds, for each call. `tls` is
-        true, false or an authority's PEM file; it defaults to EBBTIDE_TLS, then to true for any
+        to EBBTIDE_API_KEY, then to that home's key. `timeout` is in seconds, for each call. `tls`
+        is true, false or an authority's PEM file; it defaults to EBBTIDE_TLS, then to true for any
         other machine.
         """
         self.namespace = namespace

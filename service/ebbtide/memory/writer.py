@@ -37,10 +37,10 @@ class Writer:
         self.waiting = 0
 
     async def submit(self, namespace: str, notes: Sequence[Note]) -> list[Answer]:
-        """An answer comes once its note is on disk. Cancelling it drops a waiting note."""
+        """An answer comes once its note is on disk. Cancelling drops a waiting note."""
         if self.waiting + len(notes) > MOST_WAITING_NOTES:
             raise ResourceExhaustedError(
-                f"More than {MOST_WAITING_NOTES} notes are waiting to be stored. Try again shortly.",
+                f"More than {MOST_WAITING_NOTES} notes are waiting. Try again shortly.",
                 reason="OVERLOADED",
             )
         self.waiting += len(notes)
