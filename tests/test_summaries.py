@@ -6,6 +6,7 @@ import pytest
 
 from ebbtide.policy import patterns
 from ebbtide.policy.patterns import DAY, Remark
+from ebbtide.policy.separate import are_separate
 from ebbtide.policy.summaries import statement
 from ebbtide.policy.templates import shape
 
@@ -60,6 +61,20 @@ def test_other_words_or_another_subject_do_not(one, other):
 )
 def test_a_statement_shows_what_is_shared_and_what_varies(texts, expected):
     assert statement(texts, is_complete=True).text == expected
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "expected"),
+    [
+        ("fan speed low.........0", "fan speed high........0", True),
+        ("disk read error", "disk write error", True),
+        ("syncd: wrote 3 files to /srv/a/b", "syncd: no space left", True),
+        ("The log is in /var/log/a", "The log is in /var/log/b", False),
+        ("replicas: 3", "replicas: 5", False),
+    ],
+)
+def test_two_messages_of_a_program_never_correct_each_other(earlier, later, expected):
+    assert are_separate(earlier, later) is expected
 
 
 def test_a_weekday_is_named_and_one_burst_is_no_pattern():

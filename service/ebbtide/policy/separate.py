@@ -13,8 +13,9 @@ _LOG_OPENING = re.compile(
     r"^\W?(\d{4}[-/.]\d\d[-/.]\d\d[T -]\d\d[:.]|\d\d:\d\d:\d\d)"
     r"|^.{0,60}\b(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"
 )
-# What no one writing a sentence would put: a dotted leader, a hex word, a numbered file.
-_PRINTED = re.compile(r"\.{4}|[a-z]\.{1,3}\d+$|\b0x[0-9a-f]{4}")
+# What no one writing a sentence would put: a dotted leader, a hex word, a numbered file, or a
+# program's name before a message about a path.
+_PRINTED = re.compile(r"\.{4}|[a-z]\.{1,3}\d+$|\b0x[0-9a-f]{4}|^[a-z]+: \w.* \S*/\w+/")
 _FAULT = re.compile(r"\b(errors?|exceptions?|interrupts?|panic|fault|failed|terminated)\b", re.I)
 _STATE = re.compile(
     r"\b(is|are|am|was|were|has|have|now|uses|runs|lives|points|listens|moved|changed|set)\b|'[sv]",
@@ -55,7 +56,9 @@ def are_separate(earlier: str, later: str) -> bool:
 def are_separate_events(earlier: str, later: str) -> bool:
     """Log lines, or reports of something that happened, each with figures of its own."""
     for one, other in ((earlier, later), (later, earlier)):
-        if _is_printed(one) and (_is_printed(other) or other[0].isdigit()):
+        program = one.partition(": ")[0]
+        same_program = program.isalpha() and program.islower() and other.startswith(f"{program}: ")
+        if _is_printed(one) and (_is_printed(other) or other[0].isdigit() or same_program):
             return True
     if _figures(earlier) == _figures(later):
         return False
