@@ -113,7 +113,8 @@ def _unavailable_when_away() -> Iterator[None]:
     try:
         yield
     except (DriverError, TransientError) as error:
-        raise StoreUnavailableError(f"Neo4j is not answering: {error}") from error
+        cause = str(error).partition("\n")[0].rstrip(":")
+        raise StoreUnavailableError(f"Neo4j is not answering: {cause}") from error
     except Neo4jError as error:
         if error.code not in _WORTH_ANOTHER_TRY and not error.is_retryable():
             raise
