@@ -37,7 +37,7 @@ async def reembed(store: Store, embedder: Embedder, start: Start) -> AsyncIterat
 
 
 async def _memories(store: Store, page: Sequence[Indexed]) -> dict[str, Memory]:
-    memories = {}
+    memories: dict[str, Memory] = {}
     for namespace in {each.namespace for each in page}:
         ids = [each.id for each in page if each.namespace == namespace]
         memories |= {

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
-from typing import IO, Any
+from io import BufferedIOBase
+from typing import IO, Any, cast
 
 from ebbtide import limits
 from ebbtide.memory.transfer.lines import Bundle, Record, as_record, read_values, refusal
@@ -37,7 +38,7 @@ class Survey:
 
 def survey(file: IO[bytes], namespace: str) -> Survey:
     file.seek(0)
-    found = Survey(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[arg-type]
+    found = Survey(hashlib.file_digest(cast("BufferedIOBase", file), "sha256").hexdigest())
     edge_ends: dict[str, int] = {}
     orders = {each: TopologicalSorter[str]() for each in (EdgeType.RETIRED_BY, EdgeType.ABSTRACTS)}
     for number, item in read_items(file, namespace, new_ids=False):
