@@ -55,27 +55,6 @@ def locomo(data: Path) -> list[Conversation]:
     return conversations
 
 
-def longmemeval(data: Path) -> list[Conversation]:
-    """Every question's evidence turns in one store, so that each is the others' haystack."""
-    turns: list[Turn] = []
-    queries = []
-    for line in (data / "longmemeval" / "evidence_turns.jsonl").read_bytes().splitlines():
-        case = json.loads(line)
-        evidence = [
-            Turn(
-                turn["content"],
-                f"{case['question_id']}-{number}",
-                datetime.strptime(f"{session['date']}Z", "%Y/%m/%d (%a) %H:%M%z"),
-            )
-            for number, session in enumerate(case["evidence_sessions"])
-            for turn in session["turns"]
-        ]
-        turns += evidence
-        if evidence:
-            queries.append(Query(case["question"], tuple(turn.text for turn in evidence)))
-    return [Conversation("longmemeval", turns, queries)]
-
-
 def chatter(data: Path, count: int) -> list[Turn]:
     """Distinct turns for the size tests: LoCoMo's, which answer the questions, then Memora's."""
     turns: dict[str, Turn] = {}
