@@ -24,6 +24,9 @@ for variable in [name for name in os.environ if name.startswith(("EBBTIDE_", "NE
     if variable not in ("EBBTIDE_CACHE", "EBBTIDE_MAVEN_MIRROR"):
         del os.environ[variable]
 
+# These servers are short-lived, and the JVM's optimising compiler would take 40% of their time.
+os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
+
 
 class Clock:
     """Runs with the wall clock, from wherever it was last put."""
