@@ -60,8 +60,8 @@ def measure_ebbtide(plan: Plan, large_size: int, tasks: list[str]) -> None:
 
     if asked := [task for task in ("quality", "rerank") if task in tasks]:
         with served(own.work) as system:
-            for task in asked:
-                keep(task, quality(system, own, rerank=task == "rerank"))
+            for name in asked:
+                keep(name, quality(system, own, rerank=name == "rerank"))
     if not {"load", "speed"} & set(tasks):
         return
     # Both stores get the same new notes, which neither holds yet.
