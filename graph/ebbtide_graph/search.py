@@ -46,6 +46,7 @@ class Facts(NamedTuple):
     importance: float
     priority: float
     trust: float
+    contradiction: float
     stability: float
     reviewed: int
     last_used: int | None

@@ -14,6 +14,7 @@ MOST_STANDING = 0.3
 IMPORTANCE = 0.12
 PRIORITY = 0.18
 TRUST = 0.4
+CONTRADICTION = 0.3
 FADING = 0.2
 USE = 0.06
 USES_THAT_COUNT = 10
@@ -44,6 +45,7 @@ def standing(facts: Facts, seconds: float) -> float:
         IMPORTANCE * (facts.importance - 0.5)
         + PRIORITY * (facts.priority - 0.5)
         + TRUST * (facts.trust - 0.5)
+        - CONTRADICTION * facts.contradiction
         + FADING * (retrievability_after(idle_days, facts.stability) - 1)
         + USE * min(1.0, facts.use_count / USES_THAT_COUNT)
     )

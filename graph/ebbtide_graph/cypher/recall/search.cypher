@@ -64,7 +64,7 @@ LET memories = COLLECT {
   RETURN [
     passages, m.id, m.state, m.kind, m.source, m.thread,
     m.valid_from.epochSeconds, m.last_observed_at.epochSeconds,
-    m.importance, m.priority, m.trust, m.stability,
+    m.importance, m.priority, m.trust, m.contradiction, m.stability,
     m.reviewed_at.epochSeconds, m.last_used_at.epochSeconds, m.use_count, m.forgotten, m.stale,
     [(m)-[:CONTRADICTS]->(newer) | newer.id],
     CASE m.state WHEN 'compressed' THEN [(m)<-[:ABSTRACTS]-(parent) | parent.id] ELSE [] END,
