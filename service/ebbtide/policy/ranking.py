@@ -23,8 +23,7 @@ USES_THAT_COUNT = 10
 COPY_OVERLAP = 0.8
 MOST_COMPARED = 50
 # A copy or a forgotten memory makes way for answers with this share of its closeness in meaning.
-COPY_YIELDS_TO = 0.6
-FORGOTTEN_YIELDS_TO = 0.4
+YIELDS_TO = 0.4
 
 RERANK = 0.07
 SMALLEST_STEP = 1e-3
@@ -81,7 +80,7 @@ def _sink_forgotten(ranked: list[Answer]) -> None:
     remembered = [each for each in ranked if not each.candidate.facts.forgotten]
     for answer in ranked:
         if answer.candidate.facts.forgotten:
-            _make_way(answer, remembered, "forgotten", FORGOTTEN_YIELDS_TO)
+            _make_way(answer, remembered, "forgotten")
 
 
 def _thin_copies(ranked: list[Answer], limit: int) -> None:
@@ -103,12 +102,12 @@ def _thin_copies(ranked: list[Answer], limit: int) -> None:
     others = [each for _, copies in groups for each in copies[:allowed]]
     for _, copies in groups:
         for copy in copies[allowed:]:
-            _make_way(copy, others, "repetition", COPY_YIELDS_TO)
+            _make_way(copy, others, "repetition")
 
 
-def _make_way(answer: Answer, others: list[Answer], part: str, share: float) -> None:
+def _make_way(answer: Answer, others: list[Answer], part: str) -> None:
     """Only for those that really answer, so that it can still be found."""
-    least = share * answer.parts["meaning"]
+    least = YIELDS_TO * answer.parts["meaning"]
     ahead = [each.total for each in others if not each.weak and each.parts["meaning"] >= least]
     # Its own total keeps those that make way in their order.
     lowered = min([answer.total, *ahead]) * (0.8 + 0.15 * score(answer.total))
