@@ -13,9 +13,12 @@ _LOG_OPENING = re.compile(
     r"^\W?(\d{4}[-/.]\d\d[-/.]\d\d[T -]\d\d[:.]|\d\d:\d\d:\d\d)"
     r"|^.{0,60}\b(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"
 )
-# What no one writing a sentence would put: a dotted leader, a hex word, a numbered file, or a
-# program's name before a message about a path.
-_PRINTED = re.compile(r"\.{4}|[a-z]\.{1,3}\d+$|\b0x[0-9a-f]{4}|^[a-z]+: \w.* \S*/\w+/")
+# What no one writing a sentence would put: a dotted leader, a hex word, a numbered file, a
+# program's name before a message about a path, an exception's class, or a dump of variables.
+_PRINTED = re.compile(
+    r"\.{4}|[a-z]\.{1,3}\d+$|\b0x[0-9a-f]{4}|^[a-z]+: \w.* \S*/\w+/"
+    r"|\w(Exception|Error):|^\w+ \w+ .*\w ?= ?\w.*\w ?="
+)
 _FAULT = re.compile(r"\b(errors?|exceptions?|interrupts?|panic|fault|failed|terminated)\b", re.I)
 _STATE = re.compile(
     r"\b(is|are|am|was|were|has|have|now|uses|runs|lives|points|listens|moved|changed|set)\b|'[sv]",
@@ -58,7 +61,7 @@ def are_separate_events(earlier: str, later: str) -> bool:
     for one, other in ((earlier, later), (later, earlier)):
         program = one.partition(": ")[0]
         same_program = program.isalpha() and program.islower() and other.startswith(f"{program}: ")
-        if _is_printed(one) and (_is_printed(other) or other[0].isdigit() or same_program):
+        if _is_printed(one) and (not _is_statement(other) or other[0].isdigit() or same_program):
             return True
     if _figures(earlier) == _figures(later):
         return False
@@ -95,10 +98,12 @@ def _is_tally_entry(text: str) -> bool:
 
 def _is_printed(text: str) -> bool:
     """A program's message. Another wording of one is another kind of event, never a correction."""
-    if text.endswith((".", "?")) or tells_of_change(text) or _STATE.search(text):
-        return False
     is_terse_fault = not text[0].isupper() and _FAULT.search(text)
-    return bool(is_terse_fault or _PRINTED.search(text))
+    return bool(is_terse_fault or _PRINTED.search(text)) and not _is_statement(text)
+
+
+def _is_statement(text: str) -> bool:
+    return text.endswith((".", "?")) or tells_of_change(text) or bool(_STATE.search(text))
 
 
 def _is_log_line(text: str) -> bool:
