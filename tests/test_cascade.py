@@ -230,14 +230,14 @@ def mean_priority(client, ids):
 
 
 def write_sides(client, trusted, doubtful):
-    """The doubtful are contradicted, but not enough for the cascade to retire them."""
+    """All are equally relevant. The doubtful are contradicted, but not enough to be retired."""
     return (
         [
             note(client, "The pump is primed.", subject=f"a{at}", importance=x)
             for at, x in enumerate(trusted)
         ],
         [
-            note(client, "The pump is dry.", subject=f"c{at}", importance=x, contradiction=0.6)
+            note(client, "The pump is primed.", subject=f"c{at}", importance=x, contradiction=0.6)
             for at, x in enumerate(doubtful)
         ],
     )
