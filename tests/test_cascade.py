@@ -212,7 +212,7 @@ def test_an_unused_association_wears_away(memory, clock):
     assert memory.maintain().tally["edges pruned"] == 1
 
 
-def test_case_16_use_strengthens_and_upkeep_is_never_use(memory, clock):
+def test_use_strengthens_and_upkeep_is_never_use(memory, clock):
     used = note(memory, "The staging database is restored from a snapshot.")
     idle = note(memory, "The training database is restored from a snapshot.")
     for _ in range(13):
@@ -230,14 +230,14 @@ def mean_priority(client, ids):
 
 
 def write_sides(client, trusted, doubtful):
-    """All are equally relevant. The doubtful are contradicted, but not enough to be retired."""
+    """The doubtful are contradicted, but not enough for the cascade to retire them."""
     return (
         [
             note(client, "The pump is primed.", subject=f"a{at}", importance=x)
             for at, x in enumerate(trusted)
         ],
         [
-            note(client, "The pump is primed.", subject=f"c{at}", importance=x, contradiction=0.6)
+            note(client, "The pump is dry.", subject=f"c{at}", importance=x, contradiction=0.6)
             for at, x in enumerate(doubtful)
         ],
     )

@@ -107,7 +107,7 @@ def test_score_reviews_only_what_was_used(memory, run, stored, clock):
     assert stored(idle) == before
 
 
-def test_case_15_abstract_folds_a_template_and_loses_no_answer(memory):
+def test_abstract_folds_a_template_and_loses_no_answer(memory):
     texts = timeouts(range(40))
     ids = [each.memory.id for each in memory.remember_many({"text": each} for each in texts)]
     memory.maintain()
@@ -122,7 +122,7 @@ def test_case_15_abstract_folds_a_template_and_loses_no_answer(memory):
     assert (detail.text, detail.abstraction_id) == (texts[17], only.id)
 
 
-def test_case_13_loose_paraphrases_end_as_one_result(memory):
+def test_loose_paraphrases_end_as_one_result(memory):
     memory.remember_many({"text": each} for each in SLOW_API[:3])
     memory.dream()
     [hit] = memory.recall("Is the API slow?")
