@@ -4,7 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from ebbtide.errors import InvalidArgumentError, NotFoundError
+from ebbtide.errors import InvalidArgumentError, NotFoundError, UnavailableError
+from ebbtide_graph import runs
 
 TRIVIA = [
     "The lobby plant was watered.",
@@ -208,3 +209,14 @@ def test_the_commands_read_like_a_report(ebbtide, memory, clock):
     assert "put back" in ebbtide("undo", ebbtide("runs", "--json").json[0]["id"]).out
     assert ebbtide("policy", "--pause", "--max-active", 9, "--json").json["max_active"] == 9
     assert "paused" in ebbtide("assess").out.splitlines()[0]
+
+
+def test_a_dream_whose_lease_is_taken_over_may_be_tried_again(memory, monkeypatch):
+    open_run = runs.open_run
+    memory.remember(TRIVIA[0])
+
+    with monkeypatch.context() as patched, pytest.raises(UnavailableError, match="taken over"):
+        patched.setattr(runs, "open_run", lambda db, run, fence: open_run(db, run, fence - 1))
+        memory.dream()
+
+    assert memory.dream().runs

@@ -21,7 +21,12 @@ from ebbtide.api.keyring import ADMIN_KEY_ID, Keyring
 from ebbtide.errors import EbbtideError, ResourceExhaustedError, UnavailableError
 from ebbtide.status_codes import STATUS_CODES
 from ebbtide_graph.admin.keys import Access
-from ebbtide_graph.errors import NamespaceClosedError, StoreUnavailableError
+from ebbtide_graph.errors import (
+    LeaseLostError,
+    NamespaceClosedError,
+    RevisionMovedError,
+    StoreUnavailableError,
+)
 
 Call = ServicerContext[Any, Any]
 
@@ -165,6 +170,8 @@ def _as_ours(error: Exception) -> EbbtideError:
         return error
     if isinstance(error, NamespaceClosedError):
         return UnavailableError(str(error), reason="NAMESPACE_CLOSED")
+    if isinstance(error, LeaseLostError | RevisionMovedError):
+        return UnavailableError(f"{error} Try again.", reason="OVERTAKEN")
     if isinstance(error, StoreUnavailableError):
         return UnavailableError(str(error), reason="STORE_UNAVAILABLE")
     log.error("A call failed unexpectedly.", exc_info=error)
