@@ -248,7 +248,8 @@ def test_trusted_memories_lead_contradictory_ones_for_1000_idle_epochs(tended, l
     for _ in range(20):
         clock.advance(days=50)
         loop_service.catch_up()
-        ranked = [each.memory.id for each in tended.recall("the pump", limit=6, peek=True)]
+        # Copies may take half of the list, so it is long enough for all four.
+        ranked = [each.memory.id for each in tended.recall("the pump", limit=8, peek=True)]
         assert set(ranked[:4]) == set(trusted) and set(ranked[4:]) == set(doubtful)
     assert "boost" not in events(tended, trusted[0])
 
