@@ -1,5 +1,5 @@
 CALL () {
-  MATCH (recall:Recall) USING INDEX recall:Recall(namespace, at)
+  MATCH (recall:Recall) USING INDEX SEEK recall:Recall(namespace, at)
   WHERE recall.namespace = $namespace AND recall.at IS NOT NULL AND recall.subject = $subject
   DELETE recall
 }

@@ -1,6 +1,6 @@
 // The events of these memories, and those of others that name them. An edge that was dropped since
 // is known only to its event, so every event is looked at.
-MATCH (m:Memory) USING INDEX m:Memory(namespace, sequence)
+MATCH (m:Memory) USING INDEX SEEK m:Memory(namespace, sequence)
 WHERE m.namespace = $namespace AND m.sequence >= 0
 MATCH (m)<-[:CHANGED]-(event)
 WHERE m.id IN $ids OR event.evidence_id IN $ids

@@ -1,6 +1,6 @@
 // Each branch deletes at most a page. The namespace is empty once all of them delete nothing.
 CALL () {
-  MATCH (m:Memory) USING INDEX m:Memory(namespace, sequence)
+  MATCH (m:Memory) USING INDEX SEEK m:Memory(namespace, sequence)
   WHERE m.namespace = $namespace AND m.sequence >= 0
   LIMIT $limit
   CALL (m) {

@@ -1,6 +1,6 @@
 // The next memories that have observations to erase. Abstractions follow their sources, unless
 // their whole subject goes.
-MATCH (m:Memory) USING INDEX m:Memory(namespace, sequence)
+MATCH (m:Memory) USING INDEX SEEK m:Memory(namespace, sequence)
 WHERE m.namespace = $namespace AND m.sequence > $after
   AND ($subject IS NULL OR m.subject = $subject)
   AND (m.kind <> 'abstraction' OR size($conditions) = 0)

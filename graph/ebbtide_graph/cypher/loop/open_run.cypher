@@ -3,7 +3,8 @@ SET n.lock = true
 REMOVE n.lock
 WITH n WHERE n.fence = $fence
 LET latest = head(COLLECT {
-  MATCH (earlier:Run) WHERE earlier.namespace = $namespace AND earlier.number > 0
+  MATCH (earlier:Run) USING INDEX SEEK earlier:Run(namespace, number)
+  WHERE earlier.namespace = $namespace AND earlier.number > 0
   RETURN earlier.number ORDER BY earlier.namespace DESC, earlier.number DESC LIMIT 1
 })
 CREATE (run:Run)

@@ -2,7 +2,7 @@
 LET sample = COLLECT {
   UNWIND $starts AS start
   CALL (start) {
-    MATCH (m:Memory) USING INDEX m:Memory(namespace, sequence)
+    MATCH (m:Memory) USING INDEX SEEK m:Memory(namespace, sequence)
     WHERE m.namespace = $namespace AND m.sequence >= start
     RETURN m LIMIT $window
   }

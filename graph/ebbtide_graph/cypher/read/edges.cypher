@@ -1,5 +1,5 @@
 UNWIND $ids AS id
-MATCH (m:Memory {id: id}) USING INDEX m:Memory(id)
+MATCH (m:Memory {id: id}) USING INDEX SEEK m:Memory(id)
 WHERE m.namespace = $namespace
 MATCH (m)-[edge:$any($types)]-()
 WITH DISTINCT edge

@@ -1,6 +1,6 @@
 // The latest observation of each memory that meets every condition.
 UNWIND $ids AS id
-MATCH (m:Memory {id: id}) USING INDEX m:Memory(id)
+MATCH (m:Memory {id: id}) USING INDEX SEEK m:Memory(id)
 WHERE m.namespace = $namespace
 CALL (m) {
   MATCH (m)<-[:SUPPORTS]-(o)

@@ -1,4 +1,4 @@
 UNWIND $ids AS id
-MATCH (o:Observation {id: id}) USING INDEX o:Observation(id)
+MATCH (o:Observation {id: id}) USING INDEX SEEK o:Observation(id)
 WHERE o.namespace = $namespace
 RETURN o {.*, observed_at: toString(o.observed_at), recorded_at: toString(o.recorded_at)} AS observation

@@ -1,5 +1,5 @@
 // A belief that was retracted has no pointer, so its reason is in its events.
-MATCH (m:Memory {id: $id}) USING INDEX m:Memory(id)
+MATCH (m:Memory {id: $id}) USING INDEX SEEK m:Memory(id)
 WHERE m.namespace = $namespace
 RETURN coalesce(
   head([(m)-[pointer:RETIRED_BY]->() | pointer.reason]),

@@ -2,7 +2,7 @@
 // It only proposes: read/matching decides what meets the conditions.
 LET starts_from = datetime($starts_from), starts_by = datetime($starts_by),
   ends_after = datetime($ends_after), ends_by = datetime($ends_by)
-MATCH (o:Observation) USING INDEX o:Observation(namespace, thread, observed_at)
+MATCH (o:Observation) USING INDEX SEEK o:Observation(namespace, thread, observed_at)
 WHERE o.namespace = $namespace AND o.thread IS NOT NULL AND o.observed_at IS NOT NULL
   AND all(test IN $conditions WHERE any(value IN [name IN test.properties | o[name]] WHERE
     CASE test.operator

@@ -1,6 +1,6 @@
 UNWIND $probes AS probe
 CALL (probe) {
-  MATCH (o:Observation) USING INDEX o:Observation(namespace, thread, observed_at)
+  MATCH (o:Observation) USING INDEX SEEK o:Observation(namespace, thread, observed_at)
   WHERE o.namespace = $namespace AND o.thread = probe.thread AND o.observed_at <= probe.at
   RETURN o ORDER BY o.namespace DESC, o.thread DESC, o.observed_at DESC, o.sequence DESC LIMIT 1
 }

@@ -5,7 +5,7 @@ WHERE n.name >= $first AND ($only IS NULL OR n.name = $only)
   })
 ORDER BY n.name SKIP $skip LIMIT $limit
 CALL (n) {
-  MATCH (m:Memory) USING INDEX m:Memory(namespace, sequence)
+  MATCH (m:Memory) USING INDEX SEEK m:Memory(namespace, sequence)
   WHERE m.namespace = n.name AND m.sequence >= 0
   WITH CASE WHEN m.expires_at <= $now THEN 'retired' ELSE m.state END AS state,
     count(m) AS memories, sum(COUNT { (m)<-[:SUPPORTS]-() }) AS observations

@@ -1,4 +1,4 @@
-MATCH (receipt:Receipt) USING INDEX receipt:Receipt(namespace, request_id)
+MATCH (receipt:Receipt) USING INDEX SEEK receipt:Receipt(namespace, request_id)
 WHERE receipt.namespace = $namespace AND receipt.request_id > $after
   AND coalesce(receipt.revision, 0) <= $revision
 RETURN properties(receipt) AS receipt

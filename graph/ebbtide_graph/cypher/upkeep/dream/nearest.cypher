@@ -1,6 +1,6 @@
 // A compressed neighbour is reported as the abstraction that stands for it.
 UNWIND $ids AS id
-MATCH (m:Memory {id: id}) USING INDEX m:Memory(id)
+MATCH (m:Memory {id: id}) USING INDEX SEEK m:Memory(id)
 WHERE m.namespace = $namespace
 CALL (m) {
   MATCH (m)<-[:OF]-(own {position: 0})

@@ -1,6 +1,6 @@
 // The association graph around some memories, with abstractions in place of their sources.
 UNWIND $ids AS id
-MATCH (m:Memory {id: id}) USING INDEX m:Memory(id)
+MATCH (m:Memory {id: id}) USING INDEX SEEK m:Memory(id)
 WHERE m.namespace = $namespace
 CALL (m) {
   MATCH (m)-[edge:ASSOCIATED {kind: 'similar'}]-(near)

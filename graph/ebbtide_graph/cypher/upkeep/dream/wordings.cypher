@@ -1,6 +1,6 @@
 // Each wording of the memories that have several, with its first observation.
 UNWIND $ids AS id
-MATCH (m:Memory {id: id}) USING INDEX m:Memory(id)
+MATCH (m:Memory {id: id}) USING INDEX SEEK m:Memory(id)
 WHERE m.namespace = $namespace
 CALL (m) {
   MATCH (m)<-[:SUPPORTS]-(o)

@@ -1,13 +1,13 @@
 // Those that keep helping, and with $boosted_before the trusted that have waited their turn.
 LET helping = COLLECT {
   MATCH (m:Memory {namespace: $namespace, standing: 'helping'})
-  USING INDEX m:Memory(namespace, standing)
+  USING INDEX SEEK m:Memory(namespace, standing)
   RETURN m.id LIMIT $skip + $limit
 }
 LET trusted = COLLECT {
   FILTER $boosted_before IS NOT NULL
   MATCH (m:Memory {namespace: $namespace, standing: 'trusted'})
-  USING INDEX m:Memory(namespace, standing)
+  USING INDEX SEEK m:Memory(namespace, standing)
   WHERE m.state = 'active' AND $above < m.priority < 1
   RETURN m
 }

@@ -1,5 +1,5 @@
 RETURN COLLECT {
-  MATCH (m:Memory) USING INDEX m:Memory(namespace, provisional, placing, sequence)
+  MATCH (m:Memory) USING INDEX SEEK m:Memory(namespace, provisional, placing, sequence)
   WHERE m.namespace = $namespace AND m.provisional = true AND m.placing IN $placings
     AND m.sequence >= 0 AND (m.placing <> 'cluster' OR m.observation_count >= $least)
   RETURN m.id SKIP $skip LIMIT $limit

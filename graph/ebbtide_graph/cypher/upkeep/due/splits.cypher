@@ -1,10 +1,10 @@
 RETURN COLLECT {
   CALL () {
-    MATCH (m:Abstraction) USING INDEX m:Abstraction(namespace, state, trust)
+    MATCH (m:Abstraction) USING INDEX SEEK m:Abstraction(namespace, state, trust)
     WHERE m.namespace = $namespace AND m.state = 'active' AND m.trust < $least_trust
     RETURN m
     UNION
-    MATCH (m:Abstraction) USING INDEX m:Abstraction(namespace, state, cohesion)
+    MATCH (m:Abstraction) USING INDEX SEEK m:Abstraction(namespace, state, cohesion)
     WHERE m.namespace = $namespace AND m.state = 'active' AND m.cohesion < $least_cohesion
     RETURN m
   }

@@ -1,6 +1,6 @@
 // The notes under each memory, or the memory itself if it is no abstraction.
 UNWIND $ids AS id
-MATCH (root:Memory {id: id}) USING INDEX root:Memory(id)
+MATCH (root:Memory {id: id}) USING INDEX SEEK root:Memory(id)
 WHERE root.namespace = $namespace
 CALL (root) {
   MATCH path = (root)-[:ABSTRACTS]->{0,4}(leaf)

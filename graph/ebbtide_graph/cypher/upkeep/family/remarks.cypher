@@ -1,5 +1,5 @@
 // The latest things said about a subject, each with the memory that shows it.
-MATCH (o:Observation) USING INDEX o:Observation(namespace, observed_at)
+MATCH (o:Observation) USING INDEX SEEK o:Observation(namespace, observed_at)
 WHERE o.namespace = $namespace AND o.observed_at <= $last
 WITH o ORDER BY o.namespace DESC, o.observed_at DESC LIMIT 4 * $limit
 MATCH (o)-[:SUPPORTS]->(m)

@@ -1,5 +1,5 @@
 // The sources of an abstraction for which it no longer stands.
-MATCH (abstraction:Memory {id: $id}) USING INDEX abstraction:Memory(id)
+MATCH (abstraction:Memory {id: $id}) USING INDEX SEEK abstraction:Memory(id)
 WHERE abstraction.namespace = $namespace
 MATCH (abstraction)-[:ABSTRACTS]->(source)
 WHERE source.state <> 'compressed'

@@ -1,4 +1,4 @@
-MATCH (root:Memory {id: $id}) USING INDEX root:Memory(id)
+MATCH (root:Memory {id: $id}) USING INDEX SEEK root:Memory(id)
 WHERE root.namespace = $namespace
 MATCH path = (root)-[:ABSTRACTS]->{1,4}(leaf)
 WHERE leaf.kind <> 'abstraction'
