@@ -100,3 +100,10 @@ def test_searches_agree_with_an_exact_scan_while_the_store_changes(service):
     found, wanted = np.sum(tallies, axis=0)
     assert wanted > 1000
     assert found / wanted >= 0.97
+
+
+def test_the_index_is_not_quantized(cypher):
+    """The default's failures are too rare for the searches above to be sure of meeting one."""
+    [index] = cypher("SHOW VECTOR INDEXES YIELD options")
+
+    assert index["options"]["indexConfig"]["vector.quantization.type"].lower() == "none"
