@@ -183,9 +183,7 @@ def test_a_replica_takes_over_from_one_killed_in_the_middle_of_a_job(
     server, query, tmp_path, eventually
 ):
     def runs():
-        return query(
-            "MATCH (run:Run) RETURN run.status AS status, COUNT { (run)-[:MADE]->() } AS made"
-        )
+        return query("MATCH (run:Run) RETURN run.status AS status")
 
     short = {"upkeep_lease_seconds": 4, "upkeep_tick_seconds": 0.2}
     # The first has no loop and works only when asked, so it is known which one holds the lease.
@@ -200,12 +198,13 @@ def test_a_replica_takes_over_from_one_killed_in_the_middle_of_a_job(
         notes = [{"text": f"Scrub took {n} ms.", "judge": False} for n in range(300)]
         second.remember_many(notes)
 
-        def kill_once_it_has_changed_something(_):
-            if worker.is_up.is_set() and any(each["made"] for each in runs()):
+        # The first page to be folded also ends the run, so a later kill could come too late.
+        def kill_after_its_first_page(_):
+            if worker.is_up.is_set():
                 worker.kill()
 
         with pytest.raises(errors.UnavailableError):
-            first.dream(on_progress=kill_once_it_has_changed_something)
+            first.dream(on_progress=kill_after_its_first_page)
         assert [each["status"] for each in runs()] == ["running"]
         second.update_policy(paused=False)
 
