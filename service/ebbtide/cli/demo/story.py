@@ -25,6 +25,8 @@ _UPKEEP_SECONDS = 600
 
 
 def play(memory: Client) -> None:
+    # Left running, the loop would tidy the pile before it could be shown.
+    memory.update_policy(paused=True)
     _scene(1, "An operations agent writes down what it learns")
     _tell(_remember(memory, "facts"))
     _ask(memory, HOST_QUESTION)
@@ -46,7 +48,8 @@ def play(memory: Client) -> None:
     _indent([f"{counted(count, 'more note')} {outcome}." for outcome, count in outcomes.items()])
     _ask(memory, GATEWAY_QUESTION, limit=3)
 
-    _scene(5, "Nobody asks, and the service tidies up")
+    _scene(5, "The loop, held back until now, finds its own work")
+    memory.update_policy(paused=False)
     _indent(_upkeep(memory))
     _ask(memory, GATEWAY_QUESTION, limit=3)
     _ask(memory, DETAIL_QUESTION)
