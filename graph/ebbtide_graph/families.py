@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import EdgeType, Memory, State
@@ -62,20 +63,34 @@ class Said(NamedTuple):
     above: list[str]
 
 
+# By what was left out, and then by memory. What is stored stays as it is for a draft's lifetime.
+_leaves_read: WeakKeyDictionary[Draft, dict[frozenset[str], dict[str, list[Leaf]]]] = (
+    WeakKeyDictionary()
+)
+
+
 async def stored_leaves(
     draft: Draft, ids: Collection[str], without: Collection[str] = ()
 ) -> dict[str, list[Leaf]]:
-    found: dict[str, list[Leaf]] = {each: [] for each in ids}
-    if stored := [each for each in ids if each in draft.stored]:
-        for row in await draft.store.database.read(
+    known = _leaves_read.setdefault(draft, {}).setdefault(frozenset(without), {})
+    if unread := {each for each in ids if each in draft.stored and each not in known}:
+        rows = await draft.store.database.read(
             "upkeep/family/leaves",
             namespace=draft.namespace,
-            ids=stored,
+            ids=list(unread),
             without=list(without),
             limit=SAMPLE,
-        ):
-            found[row["id"]].append(Leaf(*row["leaf"]))
-    return found
+        )
+        known |= {each: [] for each in unread}
+        for row in rows:
+            known[row["id"]].append(Leaf(*row["leaf"]))
+    return {each: known.get(each, []) for each in ids}
+
+
+async def read_ahead(draft: Draft, ids: Collection[str], without: Collection[str] = ()) -> None:
+    """One round trip for what `family` will ask about each of these abstractions."""
+    joined = [edge.end for edge in draft.put_edges.values() if edge.type is EdgeType.ABSTRACTS]
+    await stored_leaves(draft, [*ids, *joined], {*without, *_detached(draft)})
 
 
 async def family(draft: Draft, abstraction: Memory, without: Collection[str] = ()) -> Family | None:

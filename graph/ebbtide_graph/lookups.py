@@ -9,7 +9,7 @@ from typing import TypeVar
 from ebbtide_graph.database import Row
 from ebbtide_graph.keywords import keyword_query
 from ebbtide_graph.records import Vector
-from ebbtide_graph.rows import from_row
+from ebbtide_graph.rows import from_row, packed
 from ebbtide_graph.store import Store
 
 NEIGHBOURS_BY_MEANING = 12
@@ -84,7 +84,7 @@ async def nearby(store: Store, namespace: str, probes: Sequence[Probe]) -> dict[
             "number": each.number,
             "at": each.at,
             "subject": each.subject,
-            "vector": vector.tolist(),
+            "vector": packed(vector),
             "keywords": None if position else keyword_query(each.text, namespace, each.subject),
         }
         for each in probes

@@ -8,11 +8,12 @@ from enum import Enum
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from neo4j import vector as bolt
 from pydantic import TypeAdapter
 
 from ebbtide_graph.database import Row
 from ebbtide_graph.keywords import scope_token
-from ebbtide_graph.records import Memory, Observation, Passage
+from ebbtide_graph.records import Memory, Observation, Passage, Vector
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -69,6 +70,11 @@ def times_apart(row: Row) -> Row:
     return {"properties": {name: row[name] for name in row if name not in times}, "times": times}
 
 
+def packed(vector: Vector) -> bolt.Vector:
+    """A list of floats costs the driver several times as much to send."""
+    return bolt.Vector(vector)
+
+
 def caption(text: str) -> str:
     line = " ".join(text[: 4 * CAPTION_LENGTH].split())
     return line if len(line) <= CAPTION_LENGTH else line[: CAPTION_LENGTH - 1] + "…"
@@ -92,7 +98,7 @@ def search_filters(memory: Memory) -> Row:
 def passage_row(passage: Passage, memory: Memory) -> Row:
     tokens = scope_token(memory.namespace), scope_token(memory.namespace, memory.subject)
     return {
-        "embedding": passage.embedding.tolist(),
+        "embedding": packed(passage.embedding),
         "properties": {
             "memory_id": memory.id,
             "namespace": memory.namespace,

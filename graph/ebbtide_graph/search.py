@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ebbtide_graph.database import Database, Row
 from ebbtide_graph.keywords import scope_token
 from ebbtide_graph.records import END_OF_TIME, Condition, State, Vector
-from ebbtide_graph.rows import times_as_text, to_row
+from ebbtide_graph.rows import packed, times_as_text, to_row
 
 START_OF_TIME = datetime(1, 1, 1, tzinfo=UTC)
 # The full-text index cannot filter, so this many of its hits are read to find those in scope.
@@ -121,7 +121,7 @@ async def search(
     [row] = await database.read(
         "recall/search",
         **scope.parameters(),
-        vector=vector.tolist(),
+        vector=packed(vector),
         keywords=[_keyword_query(terms, scope)] if terms else [],
         keyword_reach=max(KEYWORD_REACH, depth),
         depth=depth,
@@ -169,7 +169,7 @@ async def nearest_matching(
     rows = await database.read(
         "recall/nearest_matching",
         **scope.parameters(),
-        vector=vector.tolist(),
+        vector=packed(vector),
         conditions=[to_row(condition) for condition in conditions],
         depth=depth,
     )

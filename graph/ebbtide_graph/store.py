@@ -39,8 +39,8 @@ class Store:
         wanted = list(dict.fromkeys(ids))
         if not wanted:
             return {}
-        rows = await self.database.read("read/memories", namespace=namespace, ids=wanted)
-        found = {row["memory"]["id"]: from_row(MemoryView, row) for row in rows}
+        [row] = await self.database.read("read/memories", namespace=namespace, ids=wanted)
+        found = {each["memory"]["id"]: from_row(MemoryView, each) for each in row["views"]}
         return {memory_id: found[memory_id] for memory_id in wanted if memory_id in found}
 
     async def matching_views(

@@ -21,6 +21,8 @@ from .year_workloads import START, WEEKS, Note, Question, Week
 
 TOP = 5
 FEEDBACK_SHARE = 0.2
+# The service sends these by the wall clock, whatever upkeep does.
+NOT_UPKEEP = ("status/store", "erase/pending")
 # What a timer would run: every job but those by which the loop judges and tunes itself.
 TIMED_JOBS = [
     job
@@ -94,7 +96,7 @@ def instrument(context: Context) -> Counter[str]:
     sent: Counter[str] = Counter()
 
     def counted(name: str) -> str:
-        sent[name] += 1
+        sent[name] += name not in NOT_UPKEEP
         return statements.statement(name)
 
     vars(database).update(statement=counted)

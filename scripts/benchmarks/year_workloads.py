@@ -48,7 +48,7 @@ SETTINGS = [
     line.split("\t")
     for line in Path(__file__).with_name("year_settings.tsv").read_text().splitlines()
 ]
-LOG_LINES_A_WEEK = 12
+LOG_LINES_A_WEEK = 60
 IMPORTANCE_OF_LEVEL = {"INFO": 0.3, "WARN": 0.4}
 
 

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 
-from ebbtide.api.startup import naming_the_cause, open_database
+from ebbtide.api.startup import connect, naming_the_cause
 from ebbtide.api.watch import LOOK_EVERY_SECONDS
 from ebbtide.memory.reembed import reembed
 from ebbtide.models.embedder import load_embedder
 from ebbtide.settings import Settings
 from ebbtide_graph.admin.reembedding import begin_reembedding
+from ebbtide_graph.migrations import migrate
 from ebbtide_graph.store import Store
 
 
@@ -19,7 +20,8 @@ async def reembed_store(settings: Settings, on_progress: Callable[[int, int], No
     embedder = await asyncio.to_thread(load_embedder, settings.embedder, settings.cache)
     async with AsyncExitStack() as resources:
         with naming_the_cause():
-            database = await open_database(settings, resources)
+            database = await connect(settings, resources)
+            await migrate(database)
             start = await begin_reembedding(database, embedder.name)
             if settings.neo4j.uri:
                 # Replicas that still run must notice, and stop writing the old model's vectors.

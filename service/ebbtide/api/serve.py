@@ -1,6 +1,7 @@
 """Runs the service in the foreground until it is told to stop."""
 
 import asyncio
+import gc
 import signal
 from collections.abc import Callable
 from contextlib import suppress
@@ -31,5 +32,7 @@ async def _serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
         if signal.getsignal(number) is not signal.SIG_IGN or number is signal.SIGINT:
             asyncio.get_running_loop().add_signal_handler(number, stop)
     async with open_service(settings, wall_clock) as service:
+        # What a start loads stays to the end, and a collection that walks it stalls every call.
+        gc.freeze()
         on_ready(service.address)
         await asyncio.Event().wait()

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Coroutine, Iterator
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, contextmanager, suppress
 from typing import Any
 
+import numpy as np
 from neo4j.exceptions import DriverError, Neo4jError
 
 from ebbtide.api.watch import keep_alive
@@ -21,6 +22,8 @@ from ebbtide_graph.editor import Editor
 from ebbtide_graph.errors import StoreError
 from ebbtide_graph.migrations import adopt_embedder, migrate
 from ebbtide_graph.private import PrivateNeo4j, PrivateNeo4jError
+from ebbtide_graph.records import State
+from ebbtide_graph.search import Scope, search
 from ebbtide_graph.store import Store
 
 
@@ -32,7 +35,9 @@ async def open_context(settings: Settings, clock: Clock, resources: AsyncExitSta
     judge = asyncio.create_task(asyncio.to_thread(Judge, settings.cache))
     resources.callback(embedder.cancel)
     resources.callback(judge.cancel)
-    database = await open_database(settings, resources)
+    database = await connect(settings, resources)
+    run_in_background(_warm_up(database, (await embedder).dimensions), resources)
+    await migrate(database)
     info = await adopt_embedder(database, (await embedder).name, (await embedder).dimensions)
 
     store = Store(database)
@@ -51,7 +56,7 @@ async def open_context(settings: Settings, clock: Clock, resources: AsyncExitSta
     )
 
 
-async def open_database(settings: Settings, resources: AsyncExitStack) -> Database:
+async def connect(settings: Settings, resources: AsyncExitStack) -> Database:
     given = settings.neo4j
     if given.uri:
         database = Database(
@@ -64,8 +69,17 @@ async def open_database(settings: Settings, resources: AsyncExitStack) -> Databa
         run_in_background(keep_alive(server), resources)
         database = Database(endpoint.uri, endpoint.username, endpoint.password, "neo4j")
     resources.push_async_callback(database.close)
-    await migrate(database)
     return database
+
+
+async def _warm_up(database: Database, dimensions: int) -> None:
+    """A cold Neo4j takes seconds to plan recall's statements, so it begins before anyone asks."""
+    # No caller can name this namespace.
+    scope = Scope(namespace="", states=(State.ACTIVE,))
+    # A new store has no index to search yet.
+    with suppress(StoreError, Neo4jError):
+        await search(database, scope, np.ones(dimensions, np.float32), ["warm"], depth=1, seeds=1)
+        await Store(database).views(scope.namespace, ["warm"])
 
 
 @contextmanager

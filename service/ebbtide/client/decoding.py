@@ -1,21 +1,25 @@
 """Turns messages into dataclasses, by field name and type hint."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
-from functools import cache
+from functools import cache, partial
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
-from google.protobuf.duration_pb2 import Duration
 from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import ListValue, Struct
-from google.protobuf.timestamp_pb2 import Timestamp
 
 from ebbtide.client.encoding import LARGEST_EXACT_INT
 
 T = TypeVar("T")
+Reader = Callable[[Any], Any]
+
+_TIMES: dict[type, Reader] = {
+    datetime: lambda value: value.ToDatetime(UTC),
+    timedelta: lambda value: value.ToTimedelta(),
+}
 
 
 def decode(kind: Callable[..., T], message: Message) -> T:
@@ -23,45 +27,47 @@ def decode(kind: Callable[..., T], message: Message) -> T:
 
     A field is None if it is unset and its hint allows None, and so is an unset time.
     """
-    values: dict[str, Any] = {}
-    for name, hint, optional, field in _layout(kind, message.DESCRIPTOR):
-        value = getattr(message, name)
-        may_be_none = optional or isinstance(value, Timestamp)
-        if may_be_none and field.has_presence and not message.HasField(name):
-            values[name] = None
-        else:
-            values[name] = _value(hint, value, field)
-    return kind(**values)
+    return kind(
+        **{
+            name: None
+            if may_be_none and not message.HasField(name)
+            else read(getattr(message, name))
+            for name, may_be_none, read in _layout(kind, message.DESCRIPTOR)
+        }
+    )
 
 
 @cache
-def _layout(kind: Any, descriptor: Any) -> list[tuple[str, Any, bool, Any]]:
+def _layout(kind: Any, descriptor: Any) -> list[tuple[str, bool, Reader]]:
     hints = get_type_hints(kind)
     layout = []
     for name in (field.name for field in fields(kind) if hints[field.name] is not NoneType):
         optional = isinstance(hints[name], UnionType)
         hint = get_args(hints[name])[0] if optional else hints[name]
-        layout.append((name, hint, optional, descriptor.fields_by_name[name]))
+        field = descriptor.fields_by_name[name]
+        may_be_none = field.has_presence and (optional or hint is datetime)
+        layout.append((name, may_be_none, _reader(hint, field)))
     return layout
 
 
-def _value(hint: Any, value: Any, field: Any) -> Any:
-    if isinstance(value, Timestamp):
-        return value.ToDatetime(UTC)
-    if isinstance(value, Duration):
-        return value.ToTimedelta()
-    if isinstance(value, Struct):
-        return _plain(value)
-    if isinstance(value, Mapping):
-        return {key: _value(get_args(hint)[1], value[key], field) for key in sorted(value)}
-    if get_origin(hint) in (list, tuple):
-        return get_origin(hint)(_value(get_args(hint)[0], item, field) for item in value)
+def _reader(hint: Any, field: Any) -> Reader:
+    container = get_origin(hint)
+    if container in (list, tuple):
+        read = _reader(get_args(hint)[0], field)
+        return lambda items: container(map(read, items))
+    if field.message_type is Struct.DESCRIPTOR:
+        return _plain
+    if container is dict:
+        read = _reader(get_args(hint)[1], field.message_type.fields_by_name["value"])
+        return lambda entries: {key: read(entries[key]) for key in sorted(entries)}
     if field.enum_type:
-        return _word(hint, value, field.enum_type)
-    return decode(hint, value) if isinstance(hint, type) and is_dataclass(hint) else value
+        return cache(partial(_word, hint, field.enum_type))
+    if isinstance(hint, type) and is_dataclass(hint):
+        return partial(decode, hint)
+    return _TIMES.get(hint, lambda value: value)
 
 
-def _word(hint: Any, number: int, enum: Any) -> StrEnum | str | None:
+def _word(hint: Any, enum: Any, number: int) -> StrEnum | str | None:
     """STATE_ACTIVE becomes "active"."""
     if number == 0:
         return None

@@ -161,6 +161,8 @@ class Abstractor:
         """Children come before their parents, whose words and counts rest on theirs."""
         while self._touched:
             views = await self._draft.views(self._touched)
+            await families.read_ahead(self._draft, self._touched, self._without)
+            await self._draft.edges(self._touched, EdgeType.MENTIONS)
             parents = {each.abstraction_id for each in views}
             for view in sorted(views, key=lambda each: each.memory.id in parents):
                 self._touched.pop(view.memory.id, None)

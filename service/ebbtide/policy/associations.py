@@ -19,9 +19,14 @@ UNHELPFUL_FACTOR = 0.6
 
 
 def strength_at(edge: Edge, now: datetime) -> float:
-    half_life = HALF_LIVES.get(edge.kind)
-    halvings = max(0.0, (now - edge.at) / half_life) if half_life else 0.0
-    return float((edge.strength or 0.0) * 0.5**halvings)
+    return worn(edge.kind, edge.strength or 0.0, (now - edge.at).total_seconds())
+
+
+def worn(kind: str, strength: float, seconds: float) -> float:
+    half_life = HALF_LIVES.get(kind)
+    return (
+        strength * 0.5 ** max(0.0, seconds / half_life.total_seconds()) if half_life else strength
+    )
 
 
 def association(

@@ -75,9 +75,9 @@ def next_visit(
 
 
 def handed_back(before: Mapping[Duty, int], served: Collection[Duty]) -> set[Duty]:
-    """What a later stage leaves for an earlier one is not worth a visit of its own."""
+    """What a stage leaves for itself or an earlier one is not worth a visit of its own."""
     reached = max(duty.stage for duty in served)
-    return {duty for duty, backlog in before.items() if not backlog and duty.stage < reached}
+    return {duty for duty, backlog in before.items() if not backlog and duty.stage <= reached}
 
 
 def on_request(duty: Duty, backlog: int, active: int, now: datetime) -> Step:

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 
-from ebbtide.policy.associations import strength_at
+from ebbtide.policy.associations import worn
 from ebbtide.policy.dates import closeness
 from ebbtide.policy.query import Query
-from ebbtide_graph.records import Association, Edge, EdgeType
+from ebbtide_graph.records import Association
 from ebbtide_graph.search import Candidate, Facts, Found, Link
 
 # Weights beside a meaning that runs from 0 (unrelated) to 1 (the same text).
@@ -97,13 +97,14 @@ def _match_text(
 def _spread(links: set[Link], answers: dict[str, Answer], now: datetime) -> None:
     """One step, and only the best gift of each sort counts, so that a clique gains nothing."""
     gifts: dict[tuple[Answer, bool, bool], tuple[float, str]] = {}
+    seconds = now.timestamp()
     for link in links:
         seed, other = answers.get(link.seed), answers.get(link.other)
         if not seed or not other or not _carries(seed, other):
             continue
         in_thread = link.kind == Association.THREAD
         sort = (other, in_thread, in_thread and link.forward)
-        gift = _strength(link, now) * _gift(link, seed, other)
+        gift = worn(link.kind, link.strength, seconds - link.at) * _gift(link, seed, other)
         gifts[sort] = max(gifts.get(sort, (0.0, "")), (gift, seed.id))
     supported = []
     for (other, _, _), (gift, giver) in sorted(gifts.items(), key=lambda item: item[1]):
@@ -127,19 +128,6 @@ def _gift(link: Link, seed: Answer, other: Answer) -> float:
     if not link.forward:
         return TO_PREVIOUS_TURN * seed.own
     return (TO_REPLY if "?" in seed.candidate.text else TO_NEXT_TURN) * seed.own
-
-
-def _strength(link: Link, now: datetime) -> float:
-    at = datetime.fromtimestamp(link.at, UTC)
-    edge = Edge(
-        type=EdgeType.ASSOCIATED,
-        start=link.seed,
-        end=link.other,
-        kind=link.kind,
-        strength=link.strength,
-        at=at,
-    )
-    return strength_at(edge, now)
 
 
 def _lift_threads(answers: dict[str, Answer]) -> None:

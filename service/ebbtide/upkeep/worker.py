@@ -21,7 +21,7 @@ from ebbtide_graph.runs import Change, Run, RunStatus, Step, Trigger
 
 # One job may make work for another. Past this many rounds, writers are outrunning upkeep.
 MOST_ROUNDS = 20
-LAPSE_EVERY = timedelta(days=7)
+LAPSE_EVERY = timedelta(days=14)
 
 log = logging.getLogger(__name__)
 
@@ -134,7 +134,8 @@ class Worker:
 
     async def _lapse(self, lease: Lease) -> None:
         now = self.context.clock()
-        if lease.pace.lapsing_at is None or lease.pace.lapsing_at <= now:
+        # A turn that comes anyway does it early, and saves it a turn of its own.
+        if lease.pace.lapsing_at is None or lease.pace.lapsing_at <= now + LAPSE_EVERY / 2:
             more_now = more_to_come = True
             while more_now:
                 async with self._pacer.piece():

@@ -1,7 +1,9 @@
+// In one row, since the driver is slow to read many.
 UNWIND $ids AS id
 MATCH (m:Memory {id: id}) USING INDEX SEEK m:Memory(id)
 WHERE m.namespace = $namespace
-RETURN m {
+RETURN collect({
+  memory: m {
     .*,
     valid_from: toString(m.valid_from),
     valid_to: toString(m.valid_to),
@@ -14,7 +16,8 @@ RETURN m {
     connected_at: toString(m.connected_at),
     due_at: toString(m.due_at),
     leaves_at: toString(m.leaves_at)
-  } AS memory,
-  head([(m)-[:RETIRED_BY]->(successor) | successor.id]) AS retired_by,
-  [(m)-[:CONTRADICTS]-(rival) | rival.id] AS disputed_by,
-  head([(m)<-[:ABSTRACTS]-(parent) WHERE parent.state <> 'retired' | parent.id]) AS abstraction_id
+  },
+  retired_by: head([(m)-[:RETIRED_BY]->(successor) | successor.id]),
+  disputed_by: [(m)-[:CONTRADICTS]-(rival) | rival.id],
+  abstraction_id: head([(m)<-[:ABSTRACTS]-(parent) WHERE parent.state <> 'retired' | parent.id])
+}) AS views

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from ebbtide.models.judge.reader import Odds, PairReader, exported
@@ -37,7 +38,12 @@ class Judge:
     """Blocking, and safe to share between threads. The first one made builds the cached model."""
 
     def __init__(self, cache: Path) -> None:
-        self._reader = PairReader(exported(cache))
+        self._folder = exported(cache)
+
+    @cached_property
+    def _reader(self) -> PairReader:
+        """Loaded for the first note, so that a start does not keep its first recall waiting."""
+        return PairReader(self._folder)
 
     def shortlist(self, text: str, neighbours: Sequence[Neighbour]) -> list[int]:
         return shortlist(text, neighbours) if self._can_read(text) else []

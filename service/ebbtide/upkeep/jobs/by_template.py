@@ -29,6 +29,9 @@ async def fold_by_template(draft: Draft, abstractor: Abstractor, page: Sequence[
             groups[memory.shape].append(memory.id)
     stored = await DreamReader(draft.store, draft.namespace).same_shape(groups, MOST_LOOSE)
     await draft.load(i for each in stored.values() for i in each.abstraction_ids + each.loose_ids)
+    await families.stored_leaves(
+        draft, [i for each in stored.values() for i in each.abstraction_ids]
+    )
     for shape, ids in groups.items():
         candidates = await foldable(draft, ids + stored[shape].loose_ids)
         waiting = [each for each in candidates if fellows.shape_of(each) == shape]
