@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ebbtide.errors import FailedPreconditionError
-from ebbtide.models.embedder import DEFAULT_EMBEDDER, PASSAGE_TOKENS, load_embedder
-from ebbtide.models.reranker import DEFAULT_RERANKER, Reranker
+from ebbtide.models.embedder import PASSAGE_TOKENS, load_embedder
+from ebbtide.models.reranker import Reranker
 from ebbtide.models.worker import ModelWorker
-from ebbtide.settings import Settings
+from ebbtide.settings import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Settings
 
 CACHE = Settings().cache
 NOTES = ["The kiln is fired on Mondays.", "Pottery is baked at the start of the week.", "", "🙂"]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import cycle, takewhile
+from itertools import cycle, islice, takewhile
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -32,6 +32,8 @@ NOTES_A_TENANT = 10
 STARTS = 3
 SLICE = 2500
 STORE = "timing"
+# Upkeep yields to a stream of questions, so without an end to them it would take minutes.
+MOST_BUSY = 1000
 
 BARE_QUERY = """CYPHER 25 MATCH (p:Passage) SEARCH p IN (VECTOR INDEX passage_meaning FOR $vector
   WHERE p.namespace = $namespace AND p.state = 'active' LIMIT 10) SCORE AS score
@@ -127,7 +129,7 @@ def _upkeep(system: Ebbtide, plan: Plan, turns: Sequence[Turn], *, with_recall: 
         figures["idle_p95"] = percentiles(milliseconds(ask, questions))["p95"]
         with ThreadPoolExecutor(1) as background:
             running = background.submit(client.maintain)
-            meanwhile = takewhile(lambda _: not running.done(), cycle(questions))
+            meanwhile = takewhile(lambda _: not running.done(), islice(cycle(questions), MOST_BUSY))
             busy = percentiles(milliseconds(ask, meanwhile))
         running.result()
         figures |= {"busy_p95": busy["p95"], "busy_timed": busy["timed"]}

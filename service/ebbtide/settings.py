@@ -9,6 +9,9 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from ebbtide.home import default_home
 
+DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
 
 class Neo4jSettings(BaseSettings):
     """A Neo4j of the user's own, from NEO4J_<NAME>. With no URI a private one is run."""
@@ -29,8 +32,8 @@ class Settings(BaseSettings):
     # Unset means the default port, or any free one if another service has that.
     address: str | None = None
     api_key: SecretStr | None = None
-    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    embedder: str = DEFAULT_EMBEDDER
+    reranker: str = DEFAULT_RERANKER
     maven_mirror: str | None = None
     # Whether this process runs the self-assessment loop.
     upkeep: bool = True

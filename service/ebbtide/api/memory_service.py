@@ -2,11 +2,9 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
-from typing import Any
-
-from grpc.aio import ServicerContext
 
 from ebbtide.api import messages, validation
+from ebbtide.api.gate import Call
 from ebbtide.api.note_stream import NoteStream
 from ebbtide.errors import EbbtideError, InvalidArgumentError
 from ebbtide.memory import corrections, reading
@@ -21,8 +19,6 @@ from ebbtide.v1 import resources_pb2
 from ebbtide.v1.memory_pb2_grpc import MemoryServiceServicer
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Memory, MemoryView, State
-
-Call = ServicerContext[Any, Any]
 
 DEFAULT_PAGE_SIZE = 100
 

@@ -5,9 +5,8 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 from typing import Any
 
-from grpc.aio import ServicerContext
-
 from ebbtide.api import messages, upkeep_messages, validation
+from ebbtide.api.gate import Call
 from ebbtide.errors import InvalidArgumentError
 from ebbtide.upkeep.assessment import measure_signals, survey
 from ebbtide.upkeep.duties import DREAM
@@ -19,8 +18,6 @@ from ebbtide_graph import census, leases, runs
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Findings, Policy
 from ebbtide_graph.runs import Change, Run
-
-Call = ServicerContext[Any, Any]
 
 DEFAULT_PAGE_SIZE = 100
 # A page of more runs might not fit in a message.

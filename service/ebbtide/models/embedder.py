@@ -11,10 +11,10 @@ from ebbtide.models.bert import OnnxBert
 from ebbtide.models.loading import load_model
 from ebbtide.models.windows import windows
 from ebbtide.models.worker import ModelWorker
+from ebbtide.settings import DEFAULT_EMBEDDER
 from ebbtide_graph.records import Vector
 
-DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-# The same weights as int8 ONNX, pinned so that stored vectors stay comparable with new ones.
+# The default's weights as int8 ONNX, pinned so that stored vectors stay comparable with new ones.
 _ONNX_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _ONNX_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 

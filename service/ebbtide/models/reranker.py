@@ -12,8 +12,8 @@ from filelock import FileLock
 from ebbtide.models.bert import OnnxBert
 from ebbtide.models.loading import load_model
 from ebbtide.models.worker import ModelWorker
+from ebbtide.settings import DEFAULT_RERANKER
 
-DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 PAIR_TOKENS = 320
 
 Pair = tuple[str, str]

@@ -7,14 +7,7 @@ WHERE m.namespace = $namespace AND m.sequence > $after
 ORDER BY m.namespace, m.sequence
 WITH m, COLLECT {
   MATCH (m)<-[:SUPPORTS]-(o)
-  WHERE o.sequence <= $up_to AND all(test IN $conditions WHERE any(name IN test.properties WHERE
-    CASE test.operator
-      WHEN 'in' THEN any(item IN [] + o[name] WHERE item IN test.value)
-      WHEN 'gt' THEN o[name] > test.value
-      WHEN 'gte' THEN o[name] >= test.value
-      WHEN 'lt' THEN o[name] < test.value
-      WHEN 'lte' THEN o[name] <= test.value
-    END))
+  WHERE o.sequence <= $up_to AND /* o meets $conditions */
   RETURN o.id
 } AS observation_ids
 WHERE size(observation_ids) > 0

@@ -1,17 +1,9 @@
 // An exact search among the memories that meet a filter too selective for the index.
-// It only proposes: read/matching decides what meets the conditions.
 LET starts_from = datetime($starts_from), starts_by = datetime($starts_by),
   ends_after = datetime($ends_after), ends_by = datetime($ends_by)
 MATCH (o:Observation) USING INDEX SEEK o:Observation(namespace, thread, observed_at)
 WHERE o.namespace = $namespace AND o.thread IS NOT NULL AND o.observed_at IS NOT NULL
-  AND all(test IN $conditions WHERE any(value IN [name IN test.properties | o[name]] WHERE
-    CASE test.operator
-      WHEN 'in' THEN any(item IN [] + value WHERE item IN test.value)
-      WHEN 'gt' THEN value > test.value
-      WHEN 'gte' THEN value >= test.value
-      WHEN 'lt' THEN value < test.value
-      WHEN 'lte' THEN value <= test.value
-    END))
+  AND /* o meets $conditions */
 MATCH (o)-[:SUPPORTS]->(m)
 WITH DISTINCT m, starts_from, starts_by, ends_after, ends_by
 MATCH (m)<-[:OF]-(p)
