@@ -26,6 +26,13 @@ def test_a_new_value_retires_the_old_with_a_pointer(memory):
     assert memory.get(alder.memory.id).retired_by == birch.memory.id
 
 
+@pytest.mark.parametrize(("then", "outcome"), [(JANUARY, "merged"), (MARCH, "created")])
+def test_a_purchase_at_the_same_price_is_a_repeat_only_on_the_same_day(memory, then, outcome):
+    memory.remember("I paid £6 for parking today.", observed_at=JANUARY)
+
+    assert memory.remember("Today I paid £6 for parking.", observed_at=then).outcome == outcome
+
+
 def test_a_correction_in_other_words_retires(memory):
     memory.remember("The team never deploys on Fridays.")
     memory.remember("Friday deploys are now routine.")

@@ -8,6 +8,7 @@ from ebbtide.memory.neighbours import Neighbourhood
 from ebbtide.memory.notes import Arrival
 from ebbtide.models.judging import AsyncJudge
 from ebbtide.policy.repeats import normalised
+from ebbtide.policy.separate import are_separate_occasions
 from ebbtide.policy.verdicts import Neighbour, Relation, Verdict
 from ebbtide_graph.chains import drafted_chain
 from ebbtide_graph.draft import Draft
@@ -160,6 +161,12 @@ def _limit_the_judge(draft: Draft, arrival: Arrival, findings: Findings) -> None
         )
         if verdict.relation is Relation.SUPERSEDES and older_is_safe:
             findings.add(memory.id, replace(verdict, relation=Relation.DISPUTES), Cause.JUDGE)
-        elif verdict.relation is Relation.SAME and note.key:
-            # The value under a key is always the caller's own words.
+        elif verdict.relation is Relation.SAME and not _may_merge(arrival, memory):
             findings.add(memory.id, replace(verdict, relation=Relation.COMPATIBLE), Cause.JUDGE)
+
+
+def _may_merge(arrival: Arrival, memory: Memory) -> bool:
+    # The value under a key is always the caller's own words.
+    return not arrival.note.key and not are_separate_occasions(
+        arrival.note.text, memory.judged_text, arrival.at - memory.last_observed_at
+    )

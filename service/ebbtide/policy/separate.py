@@ -1,6 +1,7 @@
 """Look-alike notes that cannot repeat or replace each other, told apart without a model."""
 
 import re
+from datetime import timedelta
 
 from ebbtide.policy.particulars import WITH_DIGITS, differ_only_in_figures, name_different_things
 from ebbtide.policy.wording import sentences, tells_of_change
@@ -37,12 +38,14 @@ _OUTLAY = re.compile(
     re.IGNORECASE,
 )
 _MONEY = re.compile(r"[$£€¥₹]\s?\d|\d (dollars|pounds|euros|bucks)\b")
+# "A £3 pastry" is one more of its kind, unless it is something that one has.
+_PRICED_THING = re.compile(r"(?<!\bis )(?<!\bhas )(?<!\bhave )\ban? [$£€¥₹]\d[\d,.]* [a-z]")
 _OCCASION = re.compile(
     r"\b(just|earlier|today|tonight|yesterday|last night|this (morning|afternoon|evening))\b",
     re.IGNORECASE,
 )
 _STANDING = re.compile(
-    r"\b(so far|in total|altogether|a month|a year|per|balance|price|rent|salary|fee|limit)\b",
+    r"\b(so far|in total|altogether|a month|a year|per|balance|price|rent|salary|fee|limit|budget)\b",
     re.IGNORECASE,
 )
 _AMENDS = re.compile(
@@ -50,6 +53,8 @@ _AMENDS = re.compile(
     r"|\bnot \W?\d",
     re.IGNORECASE,
 )
+# Under a day, since a habit does not keep to the minute.
+ONE_OCCASION = timedelta(hours=18)
 
 
 def are_separate(earlier: str, later: str) -> bool:
@@ -78,6 +83,15 @@ def are_separate_events(earlier: str, later: str) -> bool:
     )
 
 
+def are_separate_occasions(one: str, other: str, apart: timedelta) -> bool:
+    """What is bought "today" on two days is two purchases, even at one price."""
+    return (
+        abs(apart) > ONE_OCCASION
+        and all(map(_is_tally_entry, (one, other)))
+        and any(map(_OCCASION.search, (one, other)))
+    )
+
+
 def _figures(text: str) -> list[str]:
     return sorted(found.strip(".,;!?") for found in WITH_DIGITS.findall(text))
 
@@ -87,7 +101,7 @@ def _is_tally_entry(text: str) -> bool:
     return any(
         not _STANDING.search(sentence)
         and (
-            _OUTLAY.search(sentence) or _OCCASION.search(sentence)
+            any(each.search(sentence) for each in (_OUTLAY, _OCCASION, _PRICED_THING))
             if _MONEY.search(sentence)
             else _OUTLAY.search(sentence) and _OCCASION.search(sentence)
         )
