@@ -36,7 +36,7 @@ def abstraction_of(memory, memory_id):
 def test_it_consolidates_a_cluster(tended, eventually):
     first, *_ = write_timeouts(tended)
     abstraction_id = eventually(lambda: abstraction_of(tended, first))
-    assert [each.id for each in tended.list()] == [abstraction_id]
+    eventually(lambda: [each.id for each in tended.list()] == [abstraction_id])
 
 
 def test_it_dates_an_unused_memory_and_helping_cancels_the_date(tended, clock, eventually):

@@ -5,6 +5,9 @@ import re
 import neo4j
 import pytest
 
+from ebbtide.api.embedded import running_service
+from ebbtide.settings import Neo4jSettings
+from ebbtide_graph.private import read_endpoint
 from ebbtide_graph.statements import STATEMENTS, statement
 
 NAMES = sorted(
@@ -17,10 +20,18 @@ SMALL_LABEL = re.compile(r":(Erasure|ApiKey)\b")
 
 
 @pytest.fixture(scope="module")
-def full_scans(endpoint, service):
-    auth = endpoint.username, endpoint.password
+def empty_store(make_settings):
+    """A scan looks cheapest when there is nothing to scan, and a plan made then is kept."""
+    settings = make_settings(neo4j=Neo4jSettings())
+    with running_service(settings):
+        yield read_endpoint(settings.home)
+
+
+@pytest.fixture(scope="module")
+def full_scans(empty_store):
+    auth = empty_store.username, empty_store.password
     with neo4j.GraphDatabase.driver(
-        endpoint.uri, auth=auth, telemetry_disabled=True, notifications_min_severity="OFF"
+        empty_store.uri, auth=auth, telemetry_disabled=True, notifications_min_severity="OFF"
     ) as driver:
 
         def explain(text):
@@ -33,7 +44,7 @@ def full_scans(endpoint, service):
 
 def _scans(plan):
     operator, details = plan["operatorType"].partition("@")[0], plan["args"].get("Details", "")
-    if operator.endswith("Scan") and not SMALL_LABEL.search(details):
+    if operator.endswith(("Scan", "Lookup")) and not SMALL_LABEL.search(details):
         yield f"{operator} {details}"
     for child in plan.get("children", ()):
         yield from _scans(child)
@@ -52,6 +63,7 @@ def test_a_statement_compiles_and_scans_nothing_whole(name, full_scans):
         "MATCH (m:Memory) WHERE m.text = $text RETURN m",
         "MATCH (m:Memory) WHERE m.id ENDS WITH $id RETURN m.id",
         "MATCH ()-[edge:ASSOCIATED {namespace: $namespace, kind: $kind}]->() RETURN edge",
+        "MATCH (a:Memory {id: $a}), (b:Memory {id: $b}) MERGE (a)-[:$($type) {kind: $kind}]->(b)",
     ],
 )
 def test_a_full_scan_is_noticed(text, full_scans):
