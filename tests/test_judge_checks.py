@@ -64,6 +64,7 @@ def test_other_spellings_of_a_particular_agree(one, other):
         ("Paid £6 for parking.", "I just paid £8 for parking.", True),
         ("We ended the walk with a €4 ice cream.", "I paid €6 for an ice cream.", True),
         ("I have a £900 overdraft.", "I have a £400 overdraft.", False),
+        ("Talking of my budget, I spent £3 on tea.", "I paid £4 for tea.", True),
         ("We work to a £900 budget.", "We work to a £400 budget.", False),
         ("The mayor of Ayr is Jo Kerr.", "The mayor of Rye is Al Penn.", True),
         ("Paid £6 for parking.", "Correction: I paid £8 for parking.", False),

@@ -19,6 +19,7 @@ from ebbtide_graph.records import Findings, Policy
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
 NOISY = Findings(recalls=25, hits=100, noisy_hits=60)
+QUIET = Findings(recalls=25, hits=100)
 REGRETTED = Findings(recalls=5, hits=20, regrets=1)
 
 
@@ -93,6 +94,15 @@ def test_thresholds_settle_just_under_what_is_wanted(start):
         policy = tuning.tuned(policy, [found], wanted, NOW + timedelta(days=day))
         levels.append(policy.suppress_threshold)
     assert set(levels[60:]) == {0.195}
+
+
+@pytest.mark.parametrize(("wanted", "level"), [(None, 0.28), (0.215, 0.195)])
+def test_without_regret_low_thresholds_return_as_far_as_is_safe(wanted, level):
+    policy = Policy(prune_threshold=0.0, suppress_threshold=0.0)
+    for week in range(20):
+        policy = tuning.tuned(policy, [QUIET], wanted, NOW + timedelta(weeks=week))
+    assert policy.suppress_threshold == level
+    assert policy.prune_threshold == pytest.approx(level - 0.06)
 
 
 def test_noise_never_raises_them_over_what_callers_keep_relying_on():

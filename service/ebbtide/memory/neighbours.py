@@ -1,5 +1,6 @@
 """The beliefs near each note of a batch: those in the store, and the batch's own earlier notes."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,6 +13,9 @@ from ebbtide_graph.draft import Draft
 from ebbtide_graph.keywords import words
 from ebbtide_graph.lookups import Nearby, Probe, Turn
 from ebbtide_graph.records import Kind, Memory
+
+# Neo4j searches for the later notes of a batch while the judge reads the earlier ones.
+SEARCHED_TOGETHER = 4
 
 
 class Neighbourhood:
@@ -34,7 +38,8 @@ class Neighbourhood:
         ]
         self._twins: dict[int, list[str]] = {}
         self._turns: dict[int, list[Turn]] = {}
-        self._nearby: dict[int, list[Nearby]] = {}
+        self._searches: dict[int, asyncio.Task[dict[int, list[Nearby]]]] = {}
+        self._one_search_at_a_time = asyncio.Lock()
 
     async def read(self) -> None:
         store, namespace = self._draft.store, self._draft.namespace
@@ -47,13 +52,19 @@ class Neighbourhood:
         )
         # Most exact repeats need no search. The rest get theirs when their turn comes.
         firsts = {each.fingerprint: each for each in reversed(self._probes)}
-        await self._search(
-            [
-                each
-                for each in firsts.values()
-                if self._arrivals[each.number].note.judge and not self._twins[each.number]
-            ]
-        )
+        wanted = [
+            each
+            for each in self._probes
+            if firsts[each.fingerprint] is each
+            and self._arrivals[each.number].note.judge
+            and not self._twins[each.number]
+        ]
+        for start in range(0, len(wanted), SEARCHED_TOGETHER):
+            self._begin_search(wanted[start : start + SEARCHED_TOGETHER])
+
+    async def close(self) -> None:
+        """Waits for the searches that no note came to need."""
+        await asyncio.gather(*self._searches.values(), return_exceptions=True)
 
     def twins(self, number: int) -> list[Memory]:
         draft, arrival = self._draft, self._arrivals[number]
@@ -96,19 +107,24 @@ class Neighbourhood:
 
     async def nearby(self, number: int) -> list[Nearby]:
         """The beliefs that the judge may weigh this note against, nearest first."""
-        if number not in self._nearby:
-            await self._search([self._probes[number]])
+        if number not in self._searches:
+            self._begin_search([self._probes[number]])
+        stored = (await self._searches[number])[number]
         arrival, known = self._arrivals[number], self._draft.memories
         found = [
             each
-            for each in self._nearby[number] + self._drafted_nearby(arrival)
+            for each in stored + self._drafted_nearby(arrival)
             if each.id not in known or known[each.id].ends_at > arrival.at
         ]
         return comparable(found, arrival.note.text, arrival.note.source, arrival.note.key)
 
-    async def _search(self, probes: Sequence[Probe]) -> None:
-        found = await lookups.nearby(self._draft.store, self._draft.namespace, probes)
-        self._nearby |= {each.number: found[each.number] for each in probes}
+    def _begin_search(self, probes: Sequence[Probe]) -> None:
+        async def search() -> dict[int, list[Nearby]]:
+            async with self._one_search_at_a_time:
+                return await lookups.nearby(self._draft.store, self._draft.namespace, probes)
+
+        task = asyncio.create_task(search())
+        self._searches |= {each.number: task for each in probes}
 
     def _drafted_nearby(self, arrival: Arrival) -> list[Nearby]:
         vectors = np.array(arrival.wording.vectors)

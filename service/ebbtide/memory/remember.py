@@ -55,23 +55,34 @@ class _Batch:
         neighbourhood = Neighbourhood(draft, arrivals)
         if not all(receipts.has_seen(note.request_id) for note, _ in notes):
             await neighbourhood.read()
+        try:
+            return [
+                await self._store_one(note, arrivals[number], receipts, neighbourhood, number)
+                for number, (note, _) in enumerate(notes)
+            ]
+        finally:
+            await neighbourhood.close()
 
-        results: list[Remembered | EbbtideError] = []
-        for number, (note, _) in enumerate(notes):
-            try:
-                earlier = receipts.earlier_result(note.request_id, note)
-                if earlier is None:
-                    await self._check(arrivals[number])
-            except EbbtideError as refusal:
-                results.append(refusal)
-                continue
+    async def _store_one(
+        self,
+        note: Note,
+        arrival: Arrival,
+        receipts: Receipts,
+        neighbourhood: Neighbourhood,
+        number: int,
+    ) -> Remembered | EbbtideError:
+        try:
+            earlier = receipts.earlier_result(note.request_id, note)
             if earlier is None:
-                placement = await self._place(arrivals[number], neighbourhood, number)
-                receipts.issue(note.request_id, note, placement)
-            else:
-                placement = from_json(Placement, earlier)
-            results.append(await self._report(placement, replayed=earlier is not None))
-        return results
+                await self._check(arrival)
+        except EbbtideError as refusal:
+            return refusal
+        if earlier is None:
+            placement = await self._place(arrival, neighbourhood, number)
+            receipts.issue(note.request_id, note, placement)
+        else:
+            placement = from_json(Placement, earlier)
+        return await self._report(placement, replayed=earlier is not None)
 
     async def _arrival(self, note: Note, wording: Wording) -> Arrival:
         for named in await self._draft.load([note.supersedes] if note.supersedes else []):

@@ -49,7 +49,8 @@ def relied_on(asked: Recall, hits: Sequence[Memory]) -> Memory | None:
         return None
     is_old = asked.at - hits[0].last_observed_at > OLD
     is_alone = hits[0].state is State.ACTIVE and not _has_weighty_match(asked, hits)
-    return hits[0] if is_old and is_alone and hits[0].trust >= DEFAULT else None
+    is_safe = hits[0].spared or hits[0].pinned
+    return hits[0] if is_old and is_alone and not is_safe and hits[0].trust >= DEFAULT else None
 
 
 def missed(ranked: Sequence[tuple[Memory, float]], now: datetime) -> Memory | None:

@@ -39,13 +39,15 @@ _OUTLAY = re.compile(
 )
 _MONEY = re.compile(r"[$£€¥₹]\s?\d|\d (dollars|pounds|euros|bucks)\b")
 # "A £3 pastry" is one more of its kind, unless it is something that one has.
-_PRICED_THING = re.compile(r"(?<!\bis )(?<!\bhas )(?<!\bhave )\ban? [$£€¥₹]\d[\d,.]* [a-z]")
+_PRICED_THING = re.compile(
+    r"(?<!\bis )(?<!\bhas )(?<!\bhave )\ban? [$£€¥₹]\d[\d,.]* (?!budget|cap\b|target)[a-z]"
+)
 _OCCASION = re.compile(
     r"\b(just|earlier|today|tonight|yesterday|last night|this (morning|afternoon|evening))\b",
     re.IGNORECASE,
 )
 _STANDING = re.compile(
-    r"\b(so far|in total|altogether|a month|a year|per|balance|price|rent|salary|fee|limit|budget)\b",
+    r"\b(so far|in total|altogether|a month|a year|per|balance|price|rent|salary|fee|limit)\b",
     re.IGNORECASE,
 )
 _AMENDS = re.compile(

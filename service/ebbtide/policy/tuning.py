@@ -1,4 +1,4 @@
-"""Moves a namespace's thresholds: down on regret, and up on noise.
+"""Moves a namespace's thresholds: down on regret, and up on noise or towards their defaults.
 
 Regret costs an answer and noise only a place in a list, so going down is quick and going up is
 slow. A level that would hide a memory of the kind that callers have wanted is not tried for half a
@@ -13,7 +13,7 @@ from ebbtide_graph.records import Findings, Policy, Tuning
 
 REGRET_TARGET = 0.02
 NOISE_TARGET = 0.2
-FEWEST_RECALLS_FOR_NOISE = 20
+FEWEST_RECALLS_TO_RAISE = 20
 # Findings are halved past this many recalls, so that old ones count for ever less.
 WINDOW = 100
 
@@ -24,6 +24,9 @@ STEP_GROWTH = 1.5
 # A regretted memory should clear the new threshold by this much.
 MARGIN = 0.02
 HIGHEST_TUNED = 0.40
+DEFAULTS = Policy()
+# A rise keeps this band, in which a memory is hidden and still has its associations.
+SUPPRESSED_BAND = DEFAULTS.suppress_threshold - DEFAULTS.prune_threshold
 
 PAUSE_BEFORE_RAISING = timedelta(days=7)
 CEILING_HOLDS = timedelta(days=180)
@@ -104,21 +107,28 @@ def _ceiling(tuning: Tuning, now: datetime) -> float:
 def _may_raise(tuning: Tuning, now: datetime) -> bool:
     evidence = tuning.unweighed
     return (
-        evidence.recalls >= FEWEST_RECALLS_FOR_NOISE
-        and (noise(evidence) or 0) > NOISE_TARGET
+        evidence.recalls >= FEWEST_RECALLS_TO_RAISE
         and (regret(evidence) or 0) <= REGRET_TARGET / 2
         and (tuning.moved_at is None or now - tuning.moved_at >= PAUSE_BEFORE_RAISING)
     )
 
 
 def _raised(policy: Policy, now: datetime) -> Policy:
+    """Keeping too much seldom shows as noise, so without any they still return to the default."""
     tuning, level = policy.tuning, policy.suppress_threshold
     evidence = tuning.unweighed
-    reason = (
-        f"Noise was {noise(evidence):.0%} of the hits of {evidence.recalls:.0f} reviewed recalls, "
-        f"against a target of {NOISE_TARGET:.0%}."
-    )
     target = min(_ceiling(tuning, now), level + _step_up(tuning))
+    if (noise(evidence) or 0) > NOISE_TARGET:
+        reason = (
+            f"Noise was {noise(evidence):.0%} of the hits of {evidence.recalls:.0f} reviewed "
+            f"recalls, against a target of {NOISE_TARGET:.0%}."
+        )
+    else:
+        target = min(target, DEFAULTS.suppress_threshold)
+        reason = (
+            f"Regret was {regret(evidence):.0%} over {evidence.recalls:.0f} reviewed recalls, "
+            "with the thresholds under their defaults."
+        )
     return _moved(policy, max(level, target), reason, now)
 
 
@@ -135,9 +145,12 @@ def _moved(policy: Policy, target: float, reason: str, now: datetime) -> Policy:
     step = target - policy.suppress_threshold
     if abs(step) < SMALLEST_STEP / 2:
         return policy
+    prune = min(
+        policy.prune_threshold + step, max(policy.prune_threshold, target - SUPPRESSED_BAND)
+    )
     return replace(
         policy,
-        prune_threshold=round(min(target, max(0.0, policy.prune_threshold + step)), 3),
+        prune_threshold=round(min(target, max(0.0, prune)), 3),
         suppress_threshold=target,
         compress_threshold=round(max(target, min(1.0, policy.compress_threshold + step)), 3),
         tuning=replace(
