@@ -59,6 +59,7 @@ def test_other_spellings_of_a_particular_agree(one, other):
     [
         ("Accepted socket from 10.1.2.3:4100", "Accepted socket from 10.1.2.9:4188", True),
         ("12:00:01 WARN queue is at 71%", "12:00:09 WARN queue is at 74%", True),
+        ("Has no lease, so leaving the group", "java.io.IOException: lease lost", True),
         ("Job 81 failed after 30 s.", "Job 82 failed after 31 s.", True),
         ("Cleanup freed 21 MB on db-2.", "Cleanup freed 46 MB on db-2.", True),
         ("Paid £6 for parking.", "I just paid £8 for parking.", True),

@@ -119,7 +119,8 @@ def _is_printed(text: str) -> bool:
 
 
 def _is_statement(text: str) -> bool:
-    return text.endswith((".", "?")) or tells_of_change(text) or bool(_STATE.search(text))
+    # A verb that opens the text has no subject.
+    return text.endswith((".", "?")) or tells_of_change(text) or bool(_STATE.search(text, 1))
 
 
 def _is_log_line(text: str) -> bool:
