@@ -96,7 +96,7 @@ def _draw(results: Results, chart: Path) -> None:
         "LoCoMo recall@10": ("quality.all", "%.3f"),
         "With a reranker": ("rerank.all", "%.3f"),
         "Recall p50, ms (less is better)": ("speed.p50", "%.0f"),
-        "Writes a second": ("speed.writes", "%.0f"),
+        "Writes a second, unjudged": ("speed.writes", "%.0f"),
     }
     figure = Figure(figsize=(12, 2.6), layout="constrained")
     colours = ["#0b7285" if name == "ebbtide" else "#adb5bd" for name in results]

@@ -1,7 +1,6 @@
 """What the blocking and the asyncio transport share."""
 
 from abc import ABC, abstractmethod
-from functools import cache
 from typing import Any, Protocol
 
 import grpc
@@ -25,7 +24,6 @@ def error_for(code: int, message: str, reason: str | None) -> EbbtideError:
     return _ERRORS.get(code, EbbtideError)(message, reason=reason)
 
 
-@cache
 def route(request_type: type[Message]) -> tuple[str, Any, Any]:
     """The path, serializer and deserializer of the one RPC that takes this type of request."""
     descriptor: Any = request_type.DESCRIPTOR
