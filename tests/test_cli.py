@@ -1,5 +1,6 @@
 """The commands that write, read and correct memories."""
 
+import shlex
 import subprocess
 import sys
 
@@ -29,6 +30,13 @@ def test_recall_says_why(ebbtide, memory):
     memory.remember("Backups run at two each night.")
     [hit] = memory.recall("When do backups run?", peek=True)
     assert hit.why.summary in ebbtide("recall", "When do backups run?").out
+
+
+def test_the_command_offered_for_rating_works_from_any_shell(ebbtide, memory, monkeypatch):
+    memory.remember("Backups run at two each night.")
+    _, *arguments = shlex.split(ebbtide("recall", "When do backups run?").err.partition(": ")[2])
+    monkeypatch.delenv("EBBTIDE_NAMESPACE")
+    assert ebbtide(*arguments, "--json").json[0]["trust"] > 0.5
 
 
 def test_corrections(ebbtide, memory):

@@ -1,5 +1,6 @@
 """Commands that write and read memories."""
 
+import shlex
 import sys
 from typing import Annotated
 
@@ -105,7 +106,8 @@ def recall(
     if not hits:
         warn(f"Nothing found in the namespace {namespace}.")
     elif hits.recall_id:
-        warn(f"To rate these: ebbtide feedback {hits.recall_id} --helpful")
+        rating = ["ebbtide", "feedback", hits.recall_id, "--helpful", f"--namespace={namespace}"]
+        warn(f"To rate these: {shlex.join(rating)}")
 
 
 @commands.command(rich_help_panel=PANEL)
