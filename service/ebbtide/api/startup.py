@@ -36,6 +36,8 @@ async def open_context(settings: Settings, clock: Clock, resources: AsyncExitSta
     resources.callback(embedder.cancel)
     resources.callback(judge.cancel)
     database = await connect(settings, resources)
+    # First, so that a Neo4j that is away is reported once, and not by the warm-up too.
+    await database.server_agent()
     run_in_background(_warm_up(database, (await embedder).dimensions), resources)
     await migrate(database)
     info = await adopt_embedder(database, (await embedder).name, (await embedder).dimensions)
