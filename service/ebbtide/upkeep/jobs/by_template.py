@@ -29,6 +29,7 @@ async def fold_by_template(draft: Draft, abstractor: Abstractor, page: Sequence[
             groups[memory.shape].append(memory.id)
     stored = await DreamReader(draft.store, draft.namespace).same_shape(groups, MOST_LOOSE)
     await draft.load(i for each in stored.values() for i in each.abstraction_ids + each.loose_ids)
+    # One round trip now, in place of one for each abstraction below.
     await families.stored_leaves(
         draft, [i for each in stored.values() for i in each.abstraction_ids]
     )
