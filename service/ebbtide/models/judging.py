@@ -11,6 +11,7 @@ from ebbtide.policy.verdicts import Neighbour, Verdict
 class AsyncJudge:
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
+        self.version = judge.version
         # One thread, so that an import cannot take every core from recall.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="judge")
 

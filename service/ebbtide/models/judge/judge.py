@@ -39,6 +39,7 @@ class Judge:
 
     def __init__(self, cache: Path) -> None:
         self._folder = exported(cache)
+        self.version = self._folder.name
 
     @cached_property
     def _reader(self) -> PairReader:
