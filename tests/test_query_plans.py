@@ -14,7 +14,7 @@ NAMES = sorted(
     path.relative_to(STATEMENTS).with_suffix("").as_posix() for path in STATEMENTS.rglob("*.cypher")
 )
 # These are about the whole store, and no tenant's request runs them.
-MAY_SCAN = ("schema/", "check/", "reembed/", "loop/due_namespaces")
+MAY_SCAN = ("schema/", "migrate/", "check/", "reembed/", "loop/due_namespaces")
 # These labels stay small however much is remembered.
 SMALL_LABEL = re.compile(r":(Erasure|ApiKey)\b")
 

@@ -1,21 +1,17 @@
 """Brings a graph to this release's format, or refuses it untouched."""
 
-import asyncio
-import random
 import re
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-from neo4j.exceptions import ClientError
-
 from ebbtide_graph.database import Database
-from ebbtide_graph.errors import IncompatibleStoreError, StoreUnavailableError
+from ebbtide_graph.errors import IncompatibleStoreError
+from ebbtide_graph.migrations import format_2
+from ebbtide_graph.migrations.steps import Migration, declare
 from ebbtide_graph.rows import from_row
-from ebbtide_graph.statements import STATEMENTS
 
 OLDEST_NEO4J = (2026, 6)
-SCHEMA_RETRIES = 8
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,31 +25,13 @@ class StoreInfo:
     next_embedder: str | None = None
 
 
-# Takes the graph from one format to the next. It may be cut short, so it must be repeatable.
-Migration = Callable[[Database], Awaitable[None]]
-
-
-async def _declare(database: Database, name: str, **parameters: int) -> None:
-    """IF NOT EXISTS still fails beside a replica that is making the same index."""
-    for _ in range(SCHEMA_RETRIES):
-        try:
-            await database.write(name, **parameters)
-            return
-        except (ClientError, StoreUnavailableError):
-            await asyncio.sleep(random.uniform(0, 0.5))
-    await database.write(name, **parameters)
-
-
-async def _create_schema(database: Database) -> None:
-    for path in sorted((STATEMENTS / "schema" / "format_1").glob("*.cypher")):
-        await _declare(database, f"schema/format_1/{path.stem}")
-
-
-MIGRATIONS: Sequence[Migration] = (_create_schema,)
+MIGRATIONS = (Migration(1), Migration(2, format_2.STEPS))
 FORMAT_VERSION = len(MIGRATIONS)
 
 
-async def migrate(database: Database, migrations: Sequence[Migration] = MIGRATIONS) -> None:
+async def migrate(
+    database: Database, migrations: Sequence[Callable[[Database], Awaitable[None]]] = MIGRATIONS
+) -> None:
     await _require_recent_server(database)
     rows = await database.read("schema/format_version")
     version: int = rows[0]["format_version"] if rows else 0
@@ -83,7 +61,7 @@ async def adopt_embedder(database: Database, embedder: str, dimensions: int) -> 
             f"This store was embedded with {info.embedder} ({info.dimensions} dimensions), not "
             f"{embedder} ({dimensions}). Set EBBTIDE_EMBEDDER back, or run `ebbtide reembed`."
         )
-    await _declare(database, "schema/create_vector_index", dimensions=dimensions)
+    await declare(database, "schema/create_vector_index", dimensions=dimensions)
     await database.read("schema/await_indexes")
     return info
 

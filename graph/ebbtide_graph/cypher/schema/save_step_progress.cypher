@@ -1,0 +1,2 @@
+MERGE (step:MigrationStep {name: $step})
+SET step.cursor = $cursor

@@ -1,0 +1,9 @@
+"""The steps from format 1 to format 2, in order. Each has a file in this folder.
+
+Their statements are in cypher/migrate. Indexes and constraints are in cypher/schema/format_2,
+and are ready before the first step.
+"""
+
+from ebbtide_graph.migrations.steps import Step
+
+STEPS: tuple[Step, ...] = ()
