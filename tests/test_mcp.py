@@ -126,3 +126,17 @@ def test_a_service_that_cannot_start_or_may_not_says_why(unserved_env):
             assert "ebbtide serve" in await refusal(client, "assess")
 
     asyncio.run(converse())
+
+
+def test_an_argument_that_a_tool_lacks_is_refused_by_name(service_env, memory):
+    async def converse():
+        async with agent(service_env, "--namespace", memory.namespace) as client:
+            for tool in (await client.list_tools()).tools:
+                assert tool.input_schema["additionalProperties"] is False
+                assert "'colour'" in await refusal(client, tool.name, colour="red")
+            said = await refusal(client, "observe", text="The gate is shut.", subjet="gate")
+            assert "'subjet'" in said
+            assert "subject" in said
+
+    asyncio.run(converse())
+    assert not list(memory.list())

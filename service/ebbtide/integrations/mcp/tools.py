@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from inspect import getdoc
-from typing import Annotated
+from typing import Annotated, Any
 
-from mcp.server.mcpserver import MCPServer
-from mcp.types import ToolAnnotations
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 from pydantic import Field
 
 from ebbtide.integrations.mcp import answers
@@ -148,8 +149,30 @@ class Tools:
         }
 
 
+class _StrictServer(MCPServer[None]):
+    """The SDK drops arguments that a tool lacks, and the agent would think that they had worked."""
+
+    async def list_tools(self) -> list[Tool]:
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = tool.input_schema | {"additionalProperties": False}
+        return tools
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := sorted(arguments.keys() - known)):
+                raise ToolError(
+                    f"{name} has no argument {' or '.join(map(repr, unknown))}, so nothing was "
+                    f"done. It takes {', '.join(known) or 'none'}."
+                )
+        return await super().call_tool(name, arguments, context)
+
+
 def build_server(connection: Connection) -> MCPServer[None]:
-    server = MCPServer(
+    server = _StrictServer(
         "ebbtide",
         version=version("ebbtide"),
         instructions=INSTRUCTIONS,
