@@ -79,6 +79,24 @@ def test_import_log_follows_a_growing_log(run, memory):
     ]
 
 
+def test_import_log_reads_a_zone_that_stands_apart(run, memory):
+    log = (
+        "2026-03-02 01:15:00 -0700 pump started\n"
+        "2026-03-02 14:45:00,250 +05:30 valve opened\n"
+        "2026-03-02T10:15:00 UTC tank filled\n"
+        "2026-03-02 11:15:00Z -0100 litres drained\n"
+        "2026-03-02 21:15:00 Zone 4 dry\n"
+    )
+    run("import_log.sh", "plant", "-n", memory.namespace, "--timezone", "Asia/Tokyo", stdin=log)
+    assert {each.text: f"{each.valid_from:%H:%M}" for each in memory.list()} == {
+        "pump started": "08:15",
+        "valve opened": "09:15",
+        "tank filled": "10:15",
+        "-0100 litres drained": "11:15",
+        "Zone 4 dry": "12:15",
+    }
+
+
 def test_nightly_goes_on_after_a_failure(run, connect, memory, tmp_path):
     team = connect(f"{memory.namespace}/team a")
     team.remember("The kettle is broken.")

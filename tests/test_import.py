@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from ebbtide.cli.importing import json_rows, source
+from ebbtide.cli.importing.cells import CellReader, DecimalMark
 from ebbtide.cli.importing.formats import read_rows
 from ebbtide.cli.importing.times import TimeReader, UnclearTimeError, parse_zone
 
@@ -213,3 +214,37 @@ def test_times_with_several_readings(text):
 def test_the_missing_parts_of_a_time_are_not_made_up(text):
     with pytest.raises(ValueError, match=r"lacks|not a time"):
         TimeReader().read(text)
+
+
+def priced(delimiter, *prices):
+    rows = [f'Part {at}{delimiter}"{price}"' for at, price in enumerate(prices)]
+    return "\n".join([f"text{delimiter}price", *rows])
+
+
+def test_decimal_commas_are_numbers(load, memory):
+    ran = load("parts.csv", priced(";", "7,25", "300", "-0,125", "1.040,50", "2 500,5", "19,90"))
+    assert "--decimal" not in ran.err
+    prices = [each.metadata["price"] for each in memory.list()]
+    assert prices == [7.25, 300, -0.125, 1040.5, 2500.5, 19.9]
+    assert len(memory.recall("part", where={"price": {"gte": 10}})) == 4
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "cells", "mark", "unaided", "aided"),
+    [
+        (";", ["4,500"], "comma", ["4,500"], [4.5]),
+        (";", ["4,500", "007"], "point", ["4,500", "007"], [4500, "007"]),
+        (";", ["1.125", "3,5"], "comma", [1.125, 3.5], [1125, 3.5]),
+        (",", ["19.90", "300"], "point", ["19.90", 300], [19.9, 300]),
+        (",", ["300", "3,5"], "comma", [300, "3,5"], [300, 3.5]),
+    ],
+)
+def test_unclear_numbers_are_named(capsys, delimiter, cells, mark, unaided, aided):
+    for reader, expected in ((CellReader(), unaided), (CellReader(DecimalMark(mark)), aided)):
+        assert [reader.read("price", cell, delimiter) for cell in cells * 2] == expected * 2
+    assert capsys.readouterr().err.count("'price'") == 1
+
+
+def test_the_decimal_mark_can_be_given(load, memory):
+    assert load("parts.csv", priced(";", "4,500", "2.000"), "--decimal", "comma").code == 0
+    assert [each.metadata["price"] for each in memory.list()] == [4.5, 2000]

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ebbtide import Client
+from ebbtide.cli.importing.cells import CellReader, DecimalMark
 from ebbtide.cli.importing.formats import Format, is_export, read_rows
 from ebbtide.cli.importing.job import ImportJob, Summary
 from ebbtide.cli.importing.notes import NoteMaker, RequestIds
@@ -42,6 +43,10 @@ def import_file(
     undated: Annotated[
         bool, typer.Option("--undated", help="Do not ask about columns that look like times.")
     ] = False,
+    decimal: Annotated[
+        DecimalMark | None,
+        typer.Option(metavar="MARK", help="comma or point, if a table's numbers are unclear."),
+    ] = None,
     column: Annotated[
         list[str] | None,
         typer.Option(metavar="FIELD=COLUMN", help="Fill a field, as in source=Host. Repeatable."),
@@ -76,6 +81,7 @@ def import_file(
         ignore or (),
         TimeReader(time_format, parse_zone(timezone) if timezone else None),
         undated,
+        CellReader(decimal),
     )
     with open_source(file, encoding) as source, Client(namespace) as client:
         if is_export(source):

@@ -104,4 +104,5 @@ def csv_rows(source: Source, text_column: str) -> Iterator[Row | BadRow]:
             advice = f" Put quotes around a value that holds {delimiter!r}."
             yield BadRow(line, problem + advice * (len(cells) > width))
         else:
-            yield Row(line, dict(zip(columns, cells, strict=False)), typed=False)
+            named = dict(zip(columns, cells, strict=False))
+            yield Row(line, named, typed=False, delimiter=delimiter)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ebbtide.cli.importing.cells import CellReader
 from ebbtide.cli.importing.csv_rows import normal
 from ebbtide.cli.importing.json_rows import parse_json
 from ebbtide.cli.importing.source import UNDECODABLE, WRONG_ENCODING, CannotContinueError, Row
@@ -42,6 +43,7 @@ class NoteMaker:
     ignored: Sequence[str]
     times: TimeReader
     undated: bool
+    cells: CellReader
     metadata_columns: dict[str, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -57,7 +59,7 @@ class NoteMaker:
         if "observed_at" not in values and not self.undated:
             self._refuse_to_drop_a_time(row.line, cells)
         others = {
-            name: value if row.typed else scalar(value)
+            name: value if row.typed else self.cells.read(name, value, row.delimiter)
             for name, value in cells.items()
             if (row.typed or value) and normal(name) not in map(normal, self.ignored)
         }

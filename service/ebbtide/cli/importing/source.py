@@ -33,6 +33,8 @@ class Row:
     cells: dict[str, Any]
     # Whether the values have types of their own, as in JSON.
     typed: bool
+    # What parts the cells, in a table.
+    delimiter: str = ""
 
 
 @dataclass(frozen=True)
