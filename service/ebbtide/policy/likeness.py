@@ -54,6 +54,7 @@ _GRAVE = re.compile(
 _CHANGES_THE_EVENT = re.compile(
     r"ed$|^(up|down|ok|error|errors|fatal|critical|failure|success|panic|corrupt|lost)$"
 )
+_WITH_A_DIGIT = re.compile(r"\b\w*\d\w*")
 _NAME = re.compile(r"(?<=[\w,;] )[A-Z][a-z]+|^[A-Z][a-z]+(?=: )")
 
 
@@ -164,7 +165,7 @@ def adds_nothing(text: str, group: Sequence[Saying]) -> bool:
 
     found, known = template(text), {word for each in texts for word in words(each)}
     has_figures = sum(bool(template(each).values) for each in texts) > len(texts) / 2
-    particular = [*_NAME.findall(text), *re.findall(r"\w*\d\w*", " ".join(found.fixed))]
+    particular = [*_NAME.findall(text), *_WITH_A_DIGIT.findall(" ".join(found.fixed))]
     return (
         topic_words(text).issuperset(anchors(group))
         and bool(_REVERSES.search(text)) == is_usual(_REVERSES)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 from difflib import SequenceMatcher
 
 from ebbtide.policy.wording import FUNCTION_WORDS, stem, topic_words, words
@@ -24,10 +25,14 @@ _QUANTITY = re.compile(
     re.IGNORECASE,
 )
 _LONG_COPY = 9
+# Comparing takes more than linear time, so longer notes agree only if they have the same words.
+LONGEST_COMPARED = 2000
+MOST_WORDS_COMPARED = 150
 _UNIT_RATIOS = (7, 12, 24, 60, 100, 1000, 1024, 3600, 1e6, 1e9)
 _FIGURE = re.compile(r"((?<![\w.])-)?(\d+(?:,\d{3})*(?:\.\d+)?)(?:(:)(?:00)?|\s?([^\W\d]*))")
 _IDENTIFIER = re.compile(
-    r"[^\W\d][\w-]*\d\w*|\w+(?:[_/@\\]\w+)+|\w+(?:\.\w+){2,}|\w\w+\.[a-z]{2,}|\w+[+#]+"
+    r"(?<![^\W\d])(?<![^\W\d]-)[^\W\d][\w-]*\d\w*"
+    r"|\b(?:\w+(?:[_/@\\]\w+)+|\w+(?:\.\w+){2,}|\w\w+\.[a-z]{2,}|\w+[+#]+)"
     r"|(?<=[a-zA-Z] )\d+\.\d+0\b"  # Version 3.10 is not 3.1.
 )
 _NAME = re.compile(r"(?<=[\w,;] )[A-Z][^\W\d_]*\b|[^\x00-\u024f\W]+")
@@ -36,11 +41,13 @@ _CALENDAR = re.compile(
     r"^(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
     r"(r?uary|ch|il|e|y|ust|t|t?ember|ober|(s|nes|rs|ur)?(day)?)$"
 )
-WITH_DIGITS = re.compile(r"\S*\d\S*")
+WITH_DIGITS = re.compile(r"(?<!\S)\S*\d\S*")
 
 
 def particulars_agree(one: str, other: str) -> bool:
     """Whether the notes have the same ids, names and numbers, in the same roles."""
+    if any(len(x) > LONGEST_COMPARED or len(words(x)) > MOST_WORDS_COMPARED for x in (one, other)):
+        return one.split() == other.split()
     return (
         _has_ids_of(one, other)
         and _has_ids_of(other, one)
@@ -70,7 +77,7 @@ def differ_in_last_slot(earlier: str, later: str) -> bool:
 
 def _has_ids_of(note: str, other: str) -> bool:
     """Spacing may differ ("sha256", "SHA-256"), but an id is never matched by part of another."""
-    for found in _IDENTIFIER.findall(other):
+    for found in set(_IDENTIFIER.findall(other)):
         parts = re.findall(r"\d+|[^\W\d_]+|[+#]+", found.removeprefix("v"))
         spelling = r"[\W_]{0,2}".join(map(re.escape, parts))
         case = 0 if found not in (found.lower(), found.upper()) and len(parts) > 2 else re.I
@@ -132,7 +139,7 @@ def _quantities(text: str) -> set[str]:
     return {found[0].casefold() for found in _QUANTITY.finditer(text)}
 
 
-def _figures(text: str) -> list[tuple[float, str]]:
+def _figures(text: str) -> list[tuple[Decimal, str]]:
     """Each number with the word after it, which may be its unit."""
     text = re.sub(
         r"(?<!no )(?<!the )\b[a-z]+\b",
@@ -146,17 +153,17 @@ def _figures(text: str) -> list[tuple[float, str]]:
         text,
     )
     return [
-        (float(sign + digits.replace(",", "")), colon or unit)
+        (Decimal(sign + digits.replace(",", "")), colon or unit)
         for sign, digits, colon, unit in _FIGURE.findall(text)
     ]
 
 
-def _equal(one: tuple[float, str], other: tuple[float, str]) -> bool:
+def _equal(one: tuple[Decimal, str], other: tuple[Decimal, str]) -> bool:
     low, high = sorted([one[0], other[0]])
     if low == high:
         return True
     on_the_clock = high - low == 12 and bool({one[1], other[1]} & {"p", "pm", ":"})
-    converted = any(math.isclose(low * ratio, high) for ratio in _UNIT_RATIOS)
+    converted = any(math.isclose(float(low) * ratio, high) for ratio in _UNIT_RATIOS)
     return stem(one[1]) != stem(other[1]) and (on_the_clock or converted)
 
 

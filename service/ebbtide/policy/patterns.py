@@ -172,6 +172,7 @@ def _phrase(topic: str, texts: Sequence[str]) -> str:
                 if all(is_topic[start:end])
             }
         )
-    usual = [run for run, count in runs.items() if count >= 0.6 * max(runs.values())]
+    most = max(runs.values())
+    usual = [run for run, count in runs.items() if count >= 0.6 * most]
     longest = max(sorted(usual), key=len)
     return " ".join(longest)

@@ -5,11 +5,14 @@ import re
 import unicodedata
 
 _FIRST_PERSON = re.compile(r"\b(?:(?i:i|me|my|mine|myself|we|our|ours|ourselves)|us)\b(?!/)")
+# Normalising sorts each run of combining marks in quadratic time. No script has runs this long.
+_MANY_MARKS = re.compile(r"([^\w\s]{32})")
 
 
 def normalised(text: str) -> str:
     """Letter case stays: it can be all that tells two names or paths apart."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    pieces = [text] if text.isascii() else _MANY_MARKS.split(text)
+    return " ".join("".join(unicodedata.normalize("NFC", each) for each in pieces).split())
 
 
 def speaker(text: str, source: str) -> str | None:

@@ -57,14 +57,18 @@ _AMENDS = re.compile(
 )
 # Under a day, since a habit does not keep to the minute.
 ONE_OCCASION = timedelta(hours=18)
+# Some of the patterns take quadratic time, so only the two ends of a longer note are read.
+LONGEST_READ = 1000
 
 
 def are_separate(earlier: str, later: str) -> bool:
+    earlier, later = _ends(earlier), _ends(later)
     return are_separate_events(earlier, later) or _have_own_subjects(earlier, later)
 
 
 def are_separate_events(earlier: str, later: str) -> bool:
     """Log lines, or reports of something that happened, each with figures of its own."""
+    earlier, later = _ends(earlier), _ends(later)
     for one, other in ((earlier, later), (later, earlier)):
         program = one.partition(": ")[0]
         same_program = program.isalpha() and program.islower() and other.startswith(f"{program}: ")
@@ -87,11 +91,17 @@ def are_separate_events(earlier: str, later: str) -> bool:
 
 def are_separate_occasions(one: str, other: str, apart: timedelta) -> bool:
     """What is bought "today" on two days is two purchases, even at one price."""
+    one, other = _ends(one), _ends(other)
     return (
         abs(apart) > ONE_OCCASION
         and all(map(_is_tally_entry, (one, other)))
         and any(map(_OCCASION.search, (one, other)))
     )
+
+
+def _ends(text: str) -> str:
+    half = LONGEST_READ // 2
+    return text if len(text) <= LONGEST_READ else text[:half] + text[-half:]
 
 
 def _figures(text: str) -> list[str]:

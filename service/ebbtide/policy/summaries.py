@@ -22,6 +22,7 @@ IMPORTANCE_GAIN = 0.03
 MOST_IMPORTANCE_GAIN = 0.2
 STABILITY_GAIN = 2.0
 
+_LAST_WORD = re.compile(r"(?<![^\W_])[^\W_]+$")
 _NUMBER = re.compile(r"(\D*?)(-?\d{1,3}(?:,\d{3})+|-?(?:0|[1-9]\d{0,8})(?:\.\d+)?)([a-zA-Z]{0,3})")
 
 
@@ -142,7 +143,7 @@ def _variation(values: Sequence[str], is_complete: bool) -> str:
         return f"<{hedge}{distinct[0]} to {distinct[-1]}>"
     count = f"{len(distinct):,}" if is_complete else "many"
     # An opening that all share says what they are better than one of them does.
-    opening = re.sub(r"[^\W_]*$", "", commonprefix(distinct))  # noqa: RUF071
+    opening = _LAST_WORD.sub("", commonprefix(distinct))  # noqa: RUF071
     example = f"{opening}…" if len(opening) > 2 else distinct[0]
     if len(example) > LONGEST_EXAMPLE:
         example = example[:LONGEST_EXAMPLE] + "…"

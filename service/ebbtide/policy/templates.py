@@ -30,9 +30,15 @@ _STATE_VERB = re.compile(
     r"|belongs|contains|costs|expires|holds|hosts|listens|lives|means|needs|owes|owns|points"
     r"|prefers|requires|runs|serves|stores|uses|wants|works|must|should|will)\b|[=\u2192]>? "
 )
+_PRESENT = r"(?:'s)? (?:[a-z]+ly )?(?!fail|error|crash|exit|retr|return|time)"
 _PRESENT_AFTER_VALUE = re.compile(
-    r"(?:'s)? (?!fail|error|crash|exit|retr|return|take|time)"
-    r"(?:[a-z]+[^su\W]s (?:(?:the|an?|to|from|in|on|at|with) |[A-Z$]|$)|[a-z]+(?<!ed): $)"
+    rf"{_PRESENT}(?:[a-z]+[^su\W]s (?:(?:the|an?|to|from|in|on|at|with) |[A-Z$]|$)"
+    r"|[a-z]+(?<!ed): $|is [a-z]+ing $)"
+)
+_PRESENT_AFTER_SUBJECT = re.compile(rf"{_PRESENT}[a-z]+[^su\W]s ")
+# A noun and its number, or an id alone. After a past verb, as in "Deleted 12 files", it is a count.
+_OPENS_WITH_A_SUBJECT = re.compile(
+    r"(?:The )?(?:(?:[A-Za-z]+(?<![a-z]{2}ed) ){1,2}#?[\w-]+|[A-Z][\w-]*)"
 )
 _OPENS_WITH_A_NAME = re.compile(r"(?:The )?[A-Za-z]+ #?")
 _OF_A_MOMENT = re.compile(r"\b(?:at|after|since|attempt|of) $|\($")
@@ -47,12 +53,14 @@ class Template:
     is_standing: bool = False
 
 
-@lru_cache(maxsize=8192)
 def template(text: str) -> Template:
     """What a standing fact is about stays fixed: racks 14 and 15 being full are two facts."""
     text = " ".join(text.split())
-    if len(text) > LONGEST_TEMPLATE:
-        return Template((text,), ())
+    return Template((text,), ()) if len(text) > LONGEST_TEMPLATE else _template(text)
+
+
+@lru_cache(maxsize=8192)
+def _template(text: str) -> Template:
     spans = [
         found.span()
         for found in _CANDIDATE.finditer(text)
@@ -63,7 +71,8 @@ def template(text: str) -> Template:
     values: list[str] = []
     position = 0
     for start, end in spans:
-        if verb_at is not None and start < verb_at and not _OF_A_MOMENT.search(text[:start]):
+        is_subject = verb_at is not None and start < verb_at
+        if is_subject and not _OF_A_MOMENT.search(text, start - len("attempt "), start):
             continue
         if values and text[position:start] == " ":
             # A list of values is one value, however long.
@@ -95,16 +104,22 @@ def _state_verb_position(text: str, spans: list[tuple[int, int]]) -> int | None:
     if verb := _STATE_VERB.search(text, opening):
         # After a colon or semicolon it is a comment on the event that came before.
         return None if re.search("[:;] ", text[opening : verb.start()]) else verb.start()
-    if spans and _OPENS_WITH_A_NAME.fullmatch(text, opening, spans[0][0]):
-        # "Room 12 seats 40" or "Locker 4 code: 1234", with a verb that no list could hold.
-        following = spans[1][0] if len(spans) > 1 else len(text)
-        if _PRESENT_AFTER_VALUE.match(text, spans[0][1], following):
-            return spans[0][1]
-    return None
+    if not spans:
+        return None
+    # "Room 12 seats 40" or "Locker 4 code: 1234", with a verb that no list could hold.
+    start, end = spans[0]
+    following = spans[1][0] if len(spans) > 1 else len(text)
+    has_name = _OPENS_WITH_A_NAME.fullmatch(text, opening, start)
+    if has_name and _PRESENT_AFTER_VALUE.match(text, end, following):
+        return end
+    has_subject = _OPENS_WITH_A_SUBJECT.fullmatch(text, opening, end)
+    return end if has_subject and _PRESENT_AFTER_SUBJECT.match(text, end, following) else None
 
 
 def frames(found: Template) -> dict[tuple[str, ...], str]:
     """Each word of a template, by what would stay fixed if that word were one more value."""
+    if sum(map(len, found.fixed)) > LONGEST_TEMPLATE:
+        return {}
     return {
         (*found.fixed[:at], piece[: word.start()], piece[word.end() :], *found.fixed[at + 1 :]): (
             word[0]

@@ -37,7 +37,7 @@ _ALSO_FOREIGN = _word_set("a am an as d do i in m me no on s so t to ve")
 _WORD = re.compile(r"[^\W_]+")
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z]\.)(?<!\b[ap]\.m\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|No|vs|Co)\.)"
-    r"(?<!\b(?:Mrs|Inc|Ltd|e\.g|i\.e|etc)\.)(?<!\bProf\.)(?<=[.!?])\s+|\s*\n\s*"
+    r"(?<!\b(?:Mrs|Inc|Ltd|e\.g|i\.e|etc)\.)(?<!\bProf\.)(?<=[.!?])\s+|(?<!\s)\s*\n\s*"
 )
 _CLAUSE_BREAK = re.compile(
     r"[,;.!] |\n| [-&+/\u2013\u2014] |\b(and|but|while|with|who|which|plus)\b"
@@ -49,7 +49,7 @@ _CHANGE = re.compile(
     re.IGNORECASE,
 )
 _CONJUNCTION = re.compile(r"; | (?:and|but|while|plus|&) ")
-_SPEAKER = re.compile(r"([A-Z][a-z]+(?: [A-Z][a-z]+)?): ")
+_SPEAKER = re.compile(r"([A-Z][a-z]{1,40}(?: [A-Z][a-z]{1,40})?): ")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|s|e|y)$")
 
 
