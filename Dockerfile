@@ -1,9 +1,12 @@
 FROM python:3.12-slim AS build
 RUN pip install --no-cache-dir uv
 COPY . /source
-# The usual build of PyTorch brings gigabytes of GPU libraries that Ebbtide never loads.
+WORKDIR /source
+# Build with EXTRAS=sentence-transformers to run another embedder or reranker, on the CPU.
+ARG EXTRAS=
 RUN uv venv /opt/ebbtide \
-    && uv pip install --python /opt/ebbtide --no-cache --compile-bytecode --torch-backend cpu /source
+    && uv pip install --python /opt/ebbtide --no-cache --compile-bytecode --torch-backend cpu \
+        --constraint constraints.txt ".[$EXTRAS]"
 
 FROM python:3.12-slim
 RUN useradd --uid 10001 --create-home ebbtide \

@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 UV = VENV / "bin" / "uv"
+CONSTRAINTS = "constraints.txt"  # Relative, because uv splits this option at spaces.
 INSTALLED = VENV / "ebbtide-installed"  # A fingerprint, then the extras installed under it.
 UNFINISHED = VENV / "ebbtide-unfinished"
 
@@ -20,7 +21,8 @@ UNFINISHED = VENV / "ebbtide-unfinished"
 def fingerprint() -> str:
     """Changes with the dependencies, and when the checkout moves or its Python is replaced."""
     place = f"{ROOT} {sys.version_info[:2]}".encode()
-    return hashlib.sha256(place + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    declared = (ROOT / "pyproject.toml").read_bytes() + (ROOT / CONSTRAINTS).read_bytes()
+    return hashlib.sha256(place + declared).hexdigest()
 
 
 def is_current(extras: list[str]) -> bool:
@@ -43,7 +45,8 @@ def fetch_uv() -> None:
             fetched.symlink_to(Path(own_uv).absolute())
         else:
             run(sys.executable, "-m", "venv", scratch)
-            run(fetched.with_name("python"), "-m", "pip", "install", "--quiet", "uv")
+            pip = fetched.with_name("python"), "-m", "pip"
+            run(*pip, "install", "--quiet", "--constraint", CONSTRAINTS, "uv")
         fetched.replace(UV)
 
 
@@ -60,9 +63,13 @@ def install(extras: list[str]) -> None:
     before = INSTALLED.read_text().split() if INSTALLED.exists() else []
     extras = sorted({*extras, *before[1:]})
     wanted = fingerprint()
-    if not PYTHON.exists():
-        for dangling in PYTHON.parent.glob("python*"):
-            dangling.unlink()
+    libraries = VENV / "lib" / f"python3.{sys.version_info.minor}"
+    if not (PYTHON.exists() and libraries.exists()):
+        # It is new, its Python is gone, or it was made with one that lacks the wheels.
+        for stale in PYTHON.parent.glob("python*"):
+            stale.unlink()
+        for stale in set(VENV.glob("lib/python*")) - {libraries}:
+            shutil.rmtree(stale)
         venv.create(VENV, symlinks=True)
     if not UV.exists():
         fetch_uv()
@@ -71,7 +78,8 @@ def install(extras: list[str]) -> None:
     INSTALLED.unlink(missing_ok=True)
     UNFINISHED.touch()
     project = f".[{','.join(extras)}]" if extras else "."
-    run(UV, "pip", "install", "--python", PYTHON, "--editable", project)
+    tested = "--constraint", CONSTRAINTS, "--build-constraint", CONSTRAINTS
+    run(UV, "pip", "install", "--python", PYTHON, *tested, "--editable", project)
     UNFINISHED.write_text(" ".join([wanted, *extras]))
     UNFINISHED.replace(INSTALLED)
 

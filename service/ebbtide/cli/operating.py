@@ -15,7 +15,7 @@ from ebbtide import Client
 from ebbtide.cli import options
 from ebbtide.cli.options import AsJson, Namespace
 from ebbtide.cli.output import counted, local_time, plain, progress_bar, report, warn
-from ebbtide.cli.serve import load_settings
+from ebbtide.cli.serve import load_settings, refuse_windows
 from ebbtide.cli.views import columns
 from ebbtide.client.admin_results import CheckReport, Erased, Imported, Status
 from ebbtide.errors import InvalidArgumentError, UnavailableError
@@ -125,6 +125,7 @@ def reembed(
     as_json: AsJson = False,
 ) -> None:
     """Move the whole store to another embedder. Stop the service first; run it again to resume."""
+    refuse_windows()
     # Imported here, as it brings in the models and the driver.
     from ebbtide.api.reembed import reembed_store
 

@@ -1,17 +1,27 @@
 """The command that runs the service."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ebbtide.errors import InvalidArgumentError
+from ebbtide.errors import FailedPreconditionError, InvalidArgumentError
 
 if TYPE_CHECKING:
     from ebbtide.settings import Settings
 
 commands = typer.Typer()
 PANEL = "Start"
+
+
+def refuse_windows() -> None:
+    """The service needs POSIX signals and file owners. Call this before importing it."""
+    if sys.platform == "win32":
+        raise FailedPreconditionError(
+            "The service does not run on Windows. Run it in WSL or a container, and set "
+            "EBBTIDE_ADDRESS and EBBTIDE_API_KEY here."
+        )
 
 
 def load_settings(**options: Any) -> "Settings":
@@ -37,6 +47,7 @@ def serve(
     upkeep: Annotated[bool | None, typer.Option(help="Run the self-assessment loop.")] = None,
 ) -> None:
     """Run the service until Ctrl-C, with a private Neo4j unless NEO4J_URI names one."""
+    refuse_windows()
     # Imported here, as it brings in the models and the driver.
     from ebbtide.api.serve import serve as run
 

@@ -10,7 +10,7 @@ import typer
 from ebbtide import Client
 from ebbtide.cli.demo.story import play
 from ebbtide.cli.output import show
-from ebbtide.cli.serve import PANEL, load_settings
+from ebbtide.cli.serve import PANEL, load_settings, refuse_windows
 
 commands = typer.Typer()
 
@@ -18,6 +18,7 @@ commands = typer.Typer()
 @commands.command(rich_help_panel=PANEL)
 def demo() -> None:
     """Watch five months of an agent's notes get merged, corrected and compressed."""
+    refuse_windows()
     show("Starting a throwaway Ebbtide, with a Neo4j of its own…")
     # Imported here, as they bring in the models and the driver.
     from ebbtide.api.embedded import running_service
