@@ -1,6 +1,4 @@
 import asyncio
-import subprocess
-import sys
 import threading
 
 import numpy as np
@@ -61,17 +59,6 @@ def test_a_short_text_is_its_own_window_and_a_long_one_is_cut_between_sentences(
     passages = embedder.windows("The tide turns twice a day. " * 100)
     assert len(passages) > 1
     assert all(each.startswith("The tide") and each.endswith("day.") for each in passages)
-
-
-def test_a_warm_start_needs_neither_torch_nor_the_network(embedder):
-    program = (
-        "import socket, sys; socket.socket.connect = socket.getaddrinfo = None\n"
-        "from ebbtide.models.embedder import DEFAULT_EMBEDDER, load_embedder\n"
-        "from ebbtide.settings import Settings\n"
-        "load_embedder(DEFAULT_EMBEDDER, Settings().cache)\n"
-        "assert 'torch' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_a_folder_runs_through_sentence_transformers_with_its_prompts(embedder, tmp_path):

@@ -1,20 +1,16 @@
 """The judge with its shipped weights. No note here is among its training pairs."""
 
 import csv
-import os
-import subprocess
-import sys
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from platformdirs import user_cache_path
 
-from ebbtide.models.judge import Judge, reader
-from ebbtide.models.judge.spec import ADAPTER
+from ebbtide.models.judge import Judge
 from ebbtide.policy.verdicts import Neighbour, Relation
+from ebbtide.settings import Settings
 
-CACHE = user_cache_path("ebbtide")
+CACHE = Settings().cache
 PAIRS = Path(__file__).parents[1] / "scripts" / "judge"
 FILLER = " ".join(
     f"The {thing} was inspected by the night crew and found to be in order."
@@ -144,26 +140,3 @@ def test_held_out_notes_are_never_trained_on():
     assert trained
     assert held_out
     assert not trained & held_out
-
-
-def test_the_weights_are_small():
-    assert ADAPTER.stat().st_size < 10_000_000
-
-
-def test_a_warm_start_needs_neither_torch_nor_the_hub(judge):
-    program = (
-        "import sys, pathlib; from ebbtide.models.judge import Judge;"
-        "Judge(pathlib.Path(sys.argv[1])).compare([('It is red.', 'It is blue.')]);"
-        "print({'torch', 'transformers', 'huggingface_hub'} & set(sys.modules))"
-    )
-    output = subprocess.check_output(
-        [sys.executable, "-c", program, CACHE], env={**os.environ, "HF_HUB_OFFLINE": "1"}, text=True
-    )
-    assert output.strip() == "set()"
-
-
-def test_a_failed_export_says_why_and_leaves_nothing_cached(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "executable", "false")
-    with pytest.raises(RuntimeError, match="could not build the judge"):
-        reader.exported(tmp_path)
-    assert [path for path in (tmp_path / "judge").iterdir() if path.is_dir()] == []

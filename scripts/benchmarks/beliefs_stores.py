@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -15,8 +15,10 @@ import numpy as np
 from ebbtide import Client
 from ebbtide.api.embedded import RunningService
 from ebbtide.client.results import State
+from ebbtide.models.catalogue import JUDGE
 from ebbtide.models.embedder import Embedder
-from ebbtide.models.judge.reader import Odds, PairReader
+from ebbtide.models.loading import build
+from ebbtide.models.network import Network
 from ebbtide.policy.verdicts import Relation
 from ebbtide_graph.records import Vector
 
@@ -130,28 +132,22 @@ def cosine_gate(earlier: str, later: str, cosine: float) -> Relation:
     return Relation.SAME if cosine > 0.85 else Relation.COMPATIBLE
 
 
-def stock_nli(folder: Path) -> Rule:
+def stock_nli(models: Path) -> Rule:
     """The judge's base model with no adapter: both directions at 0.8, above cosine 0.5."""
-    from ebbtide.models.judge.export import export
-    from ebbtide.models.judge.network import PairNetwork
-
-    export(PairNetwork().eval(), folder)
-    reader = PairReader(folder)
+    network = Network(build(replace(JUDGE, role="stock", adapter=None), models), JUDGE.window)
 
     @cache
-    def odds(premise: str, hypothesis: str) -> Odds:
-        # Before training, "partial" is a copy of "contradiction".
-        return reader.odds(premise, hypothesis).without("partial")
+    def odds(premise: str, hypothesis: str) -> Vector:
+        weights: Vector = np.exp(network.read(premise, hypothesis)[0][0])
+        weights /= weights.sum()
+        return weights
 
     def rule(earlier: str, later: str, cosine: float) -> Relation:
         if cosine <= 0.5:
             return Relation.COMPATIBLE
-        while not reader.fits(earlier, later):
-            earlier, later = (text[: len(text) * 9 // 10] for text in (earlier, later))
-        if odds(earlier, later).same >= 0.8 and odds(later, earlier).same >= 0.8:
+        contradiction, entailment, _ = np.minimum(odds(earlier, later), odds(later, earlier))
+        if entailment >= 0.8:
             return Relation.SAME
-        if odds(earlier, later).supersedes >= 0.8 and odds(later, earlier).supersedes >= 0.8:
-            return Relation.SUPERSEDES
-        return Relation.COMPATIBLE
+        return Relation.SUPERSEDES if contradiction >= 0.8 else Relation.COMPATIBLE
 
     return rule

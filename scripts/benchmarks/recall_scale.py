@@ -97,7 +97,7 @@ def _starts(home: Path) -> Figures:
 
 def _recall_and_floor(system: Ebbtide, plan: Plan, *, tenants: bool) -> Figures:
     """Each question goes to one and then the other, so that both meet the same machine."""
-    encode = default_encoder(Settings().cache / "models", local_only=True).encode
+    encode = default_encoder(Settings().cache).encode
     others = cycle(range(1, NAMESPACES))
     with _session(system.home) as session:
         askers: dict[str, Callable[[str], object]] = {

@@ -11,12 +11,9 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer
 from torch.nn.utils.rnn import pad_sequence
 
-from ebbtide.models.judge.export import pair_tokenizer
-from ebbtide.models.judge.network import PairNetwork
-from ebbtide.models.judge.spec import WINDOW, Label
-
 from .augment import DIFFERENT, epoch_of
 from .labelled import Pair
+from .network import WINDOW, Label, PairNetwork, pair_tokenizer
 
 RANK = 16
 BATCH = 16

@@ -7,10 +7,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from scipy.optimize import minimize_scalar
 
-from ebbtide.models.judge.export import merged_network, pair_tokenizer
-from ebbtide.models.judge.spec import Label
-
 from .labelled import Pair
+from .network import Label, merged_network, pair_tokenizer
 
 
 def calibrate(adapter: Path, pairs: Sequence[Pair]) -> None:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ebbtide.models.judge.spec import ADAPTER
+from ebbtide.models.catalogue import JUDGE
 
 from .adapt import adapt
 from .calibrate import calibrate
@@ -14,7 +14,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--epochs", type=int, default=4)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, default=ADAPTER, help="default: the shipped weights")
+    parser.add_argument(
+        "--out", type=Path, default=JUDGE.adapter, help="default: the shipped weights"
+    )
     arguments = parser.parse_args()
     pairs = read_pairs(TRAINING.glob("*.tsv"))
     print(f"training on {len(pairs):,} pairs")

@@ -2,21 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from ebbtide.models.bert import OnnxBert
-from ebbtide.models.loading import load_model
+from ebbtide.models.catalogue import EMBEDDER
+from ebbtide.models.loading import load, load_with_extra
 from ebbtide.models.windows import windows
 from ebbtide.models.worker import ModelWorker
 from ebbtide.settings import DEFAULT_EMBEDDER
 from ebbtide_graph.records import Vector
-
-# The default's weights as int8 ONNX, pinned so that stored vectors stay comparable with new ones.
-_ONNX_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-_ONNX_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 # A longer passage drowns its single sentences, even where the model could read it.
 PASSAGE_TOKENS = 128
@@ -85,36 +82,19 @@ class Embedder:
 
 def load_embedder(name: str, cache: Path) -> Embedder:
     """`name` is a sentence-transformers model or folder. A warm start makes no network call."""
-    folder = cache / "models"
-
-    def load(local_only: bool) -> Encoder:
-        if name == DEFAULT_EMBEDDER:
-            return default_encoder(folder, local_only)
-        return _sentence_transformer(name, folder, local_only)
-
-    return Embedder(name, load_model("embedder", name, load))
+    if name == DEFAULT_EMBEDDER:
+        return Embedder(name, default_encoder(cache))
+    load_from = partial(_sentence_transformer, name, cache / "models")
+    return Embedder(name, load_with_extra("embedder", name, load_from))
 
 
-def default_encoder(folder: Path, local_only: bool) -> Encoder:
-    from huggingface_hub import hf_hub_download
-
-    network, tokenizer = (
-        hf_hub_download(
-            _ONNX_REPOSITORY,
-            file,
-            revision=_ONNX_REVISION,
-            cache_dir=folder,
-            local_files_only=local_only,
-        )
-        for file in ("onnx/model_quantized.onnx", "tokenizer.json")
-    )
-    most_tokens = 256
-    bert = OnnxBert(Path(network), Path(tokenizer), most_tokens)
+def default_encoder(cache: Path) -> Encoder:
+    network = load(EMBEDDER, cache)
     return Encoder(
-        encode=lambda texts: [bert.run(text).mean(axis=0) for text in texts],
-        tokenizer=Tokenizer.from_file(tokenizer),
+        encode=lambda texts: [network.read(text)[0][0].mean(axis=0) for text in texts],
+        tokenizer=network.tokenizer,
         dimensions=384,
-        most_tokens=most_tokens,
+        most_tokens=EMBEDDER.window,
         # A query waits for at most one batch of an import.
         batch_size=4,
     )

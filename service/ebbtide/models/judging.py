@@ -1,29 +1,34 @@
-"""Runs the judge off the event loop."""
+"""Runs the judge off the event loop, a pair at a time, so that callers take turns at it."""
 
-import asyncio
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 from ebbtide.models.judge import Judge
+from ebbtide.models.worker import ModelWorker
 from ebbtide.policy.verdicts import Neighbour, Verdict
+
+Result = TypeVar("Result")
 
 
 class AsyncJudge:
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
         self.version = judge.version
-        # One thread, so that an import cannot take every core from recall.
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="judge")
+        self._worker = ModelWorker[Callable[[], Any], Any](
+            "judge", lambda steps: [step() for step in steps], batch_size=1
+        )
 
     async def shortlist(self, text: str, neighbours: Sequence[Neighbour]) -> list[int]:
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._thread, self._judge.shortlist, text, neighbours)
+        return (await self._run([partial(self._judge.shortlist, text, neighbours)]))[0]
 
     async def compare(self, pairs: Sequence[tuple[str, str]]) -> list[Verdict]:
         """Each pair is (earlier, later)."""
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._thread, self._judge.compare, pairs)
+        verdicts = await self._run([partial(self._judge.compare, [pair]) for pair in pairs])
+        return [verdict for [verdict] in verdicts]
 
     async def sameness(self, one: str, other: str) -> float:
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._thread, self._judge.sameness, one, other)
+        return (await self._run([partial(self._judge.sameness, one, other)]))[0]
+
+    async def _run(self, steps: Sequence[Callable[[], Result]]) -> list[Result]:
+        return await self._worker.submit(steps)

@@ -1,20 +1,12 @@
 """Scores a question against each candidate with a cross-encoder, which loads on first use."""
 
-import subprocess
-import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from filelock import FileLock
-
-from ebbtide.models.bert import OnnxBert
-from ebbtide.models.loading import load_model
+from ebbtide.models.catalogue import RERANKER
+from ebbtide.models.loading import load, load_with_extra
 from ebbtide.models.worker import ModelWorker
-from ebbtide.settings import DEFAULT_RERANKER
-
-PAIR_TOKENS = 320
 
 Pair = tuple[str, str]
 Scorer = Callable[[list[Pair]], list[float]]
@@ -23,7 +15,7 @@ Scorer = Callable[[list[Pair]], list[float]]
 class Reranker:
     def __init__(self, name: str, cache: Path) -> None:
         self.name = name
-        self._folder = cache / "models"
+        self._cache = cache
         self._worker = ModelWorker("reranker", self._score_pairs, batch_size=32)
 
     async def score(self, query: str, texts: Sequence[str]) -> list[float]:
@@ -35,29 +27,10 @@ class Reranker:
 
     @cached_property
     def _scorer(self) -> Scorer:
-        load = self._load_onnx if self.name == DEFAULT_RERANKER else self._load_cross_encoder
-        return load_model("reranker", self.name, load)
-
-    def _load_onnx(self, local_only: bool) -> Scorer:
-        folder = self._folder / "reranker-int8"
-        if not folder.exists():
-            self._export(folder)
-        bert = OnnxBert(folder / "model.onnx", folder / "tokenizer.json", PAIR_TOKENS)
-        return lambda pairs: [float(bert.run(*pair)[0]) for pair in pairs]
-
-    def _export(self, folder: Path) -> None:
-        """In another process, to keep PyTorch and the gigabyte it holds out of the service."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"), TemporaryDirectory(dir=self._folder) as scratch:
-            if folder.exists():
-                return
-            draft = Path(scratch, "draft")
-            module = "ebbtide.models.reranker_export"
-            command = [sys.executable, "-P", "-m", module, self.name, self._folder, draft]
-            run = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-            if run.returncode != 0:
-                raise RuntimeError(run.stderr.strip().rpartition("\n")[2] or "its export died")
-            draft.rename(folder)
+        if self.name != RERANKER.repository:
+            return load_with_extra("reranker", self.name, self._load_cross_encoder)
+        network = load(RERANKER, self._cache)
+        return lambda pairs: [network.read(*pair)[0].item() for pair in pairs]
 
     def _load_cross_encoder(self, local_only: bool) -> Scorer:
         import torch
@@ -65,7 +38,7 @@ class Reranker:
 
         model = CrossEncoder(
             self.name,
-            cache_folder=str(self._folder),
+            cache_folder=str(self._cache / "models"),
             local_files_only=local_only,
             activation_fn=torch.nn.Identity(),
         )

@@ -2,11 +2,11 @@
 
 import heapq
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
-from ebbtide.models.judge.reader import Odds, PairReader, exported
-from ebbtide.models.judge.spec import WINDOW
+from ebbtide.models.catalogue import JUDGE
+from ebbtide.models.judge.reader import Odds, PairReader
+from ebbtide.models.loading import load
 from ebbtide.policy.particulars import (
     differ_in_last_slot,
     differ_only_in_figures,
@@ -30,6 +30,8 @@ SLOT_DISPUTE_AT = 0.1
 # Past this many tokens a conflict is more surely found sentence by sentence.
 SHORT_PAIR = 64
 SENTENCE_PAIRS = 2
+# Of each note, so that the search for those pairs is bounded.
+SENTENCES_WEIGHED = 32
 
 _NOT_JUDGED = Verdict(Relation.COMPATIBLE, 0.0)
 
@@ -38,13 +40,8 @@ class Judge:
     """Blocking, and safe to share between threads. The first one made builds the cached model."""
 
     def __init__(self, cache: Path) -> None:
-        self._folder = exported(cache)
-        self.version = self._folder.name
-
-    @cached_property
-    def _reader(self) -> PairReader:
-        """Loaded for the first note, so that a start does not keep its first recall waiting."""
-        return PairReader(self._folder)
+        self._reader = PairReader(load(JUDGE, cache), JUDGE.window)
+        self.version = JUDGE.version
 
     def shortlist(self, text: str, neighbours: Sequence[Neighbour]) -> list[int]:
         return shortlist(text, neighbours) if self._can_read(text) else []
@@ -68,7 +65,7 @@ class Judge:
         length = self._reader.length(earlier, later)
         single = len(sentences(earlier)) == len(sentences(later)) == 1
         alike = _overlap(topic_words(earlier), topic_words(later)) > 0.5
-        if length <= SHORT_PAIR or (length <= WINDOW and (single or alike)):
+        if length <= SHORT_PAIR or (length <= JUDGE.window and (single or alike)):
             return self._compare_whole(earlier, later)
         return self._compare_sentences(earlier, later)
 
@@ -120,6 +117,7 @@ def _most_related(earlier: list[str], later: list[str]) -> list[tuple[str, str]]
         {sentence: topic_words(sentence) for sentence in note if sentence not in common}
         for note in (earlier, later)
     )
+    old, new = _sharing_most(old, new), _sharing_most(new, old)
     scored = (
         (_overlap(old[one], new[other]), one, other)
         for one in old
@@ -127,6 +125,12 @@ def _most_related(earlier: list[str], later: list[str]) -> list[tuple[str, str]]
         if not old[one].isdisjoint(new[other])
     )
     return [(one, other) for _, one, other in heapq.nlargest(SENTENCE_PAIRS, scored)]
+
+
+def _sharing_most(own: dict[str, set[str]], other: dict[str, set[str]]) -> dict[str, set[str]]:
+    theirs = {word for topic in other.values() for word in topic}
+    best = heapq.nlargest(SENTENCES_WEIGHED, own, key=lambda each: len(own[each] & theirs))
+    return {sentence: own[sentence] for sentence in best}
 
 
 def _overlap(one: set[str], other: set[str]) -> float:

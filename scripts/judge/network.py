@@ -1,10 +1,25 @@
-"""The judge's network in PyTorch, for training and export. The service never imports this."""
+"""The judge's network in PyTorch, for training."""
+
+from enum import IntEnum
+from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
-from ebbtide.models.judge.spec import BASE_MODEL, WINDOW, Label
+from ebbtide.models.catalogue import JUDGE
+
+WINDOW = JUDGE.window
+
+
+class Label(IntEnum):
+    SAME = 0
+    SUPERSEDES = 1
+    COMPATIBLE = 2
+    # The later note replaces one of the earlier note's facts and leaves another standing.
+    PARTIAL = 3
 
 
 class PairNetwork(nn.Module):
@@ -14,9 +29,11 @@ class PairNetwork(nn.Module):
     is most of its work. Up to WINDOW tokens positions are not bucketed, so a slice is exact.
     """
 
-    def __init__(self, base_model: str = BASE_MODEL) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        stock = AutoModelForSequenceClassification.from_pretrained(base_model, dtype=torch.float32)
+        stock = AutoModelForSequenceClassification.from_pretrained(
+            JUDGE.repository, revision=JUDGE.revision, dtype=torch.float32
+        )
         encoder = stock.deberta.encoder
         self.heads: int = stock.config.num_attention_heads
         self.words = stock.deberta.embeddings.word_embeddings
@@ -73,3 +90,23 @@ class PairNetwork(nn.Module):
 
 # The NLI class that each label's output starts from, in the order of Label.
 _NLI_START = ("entailment", "contradiction", "neutral", "contradiction")
+
+
+def merged_network(adapter: Path) -> PairNetwork:
+    network = PairNetwork().eval().requires_grad_(False)
+    weights = {name: tensor.float() for name, tensor in load_file(adapter).items()}
+    for name, tensor in weights.items():
+        if ".lora_A" in name:
+            change = weights[name.replace(".lora_A", ".lora_B")] @ tensor
+            network.get_parameter(name.replace(".lora_A", "")).add_(change)
+        elif ".lora_B" not in name:
+            network.get_parameter(name).copy_(tensor)
+    return network
+
+
+def pair_tokenizer() -> Tokenizer:
+    """Never truncates, so that an overlong pair is noticed."""
+    tokenizer: Tokenizer = Tokenizer.from_pretrained(JUDGE.repository, JUDGE.revision)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer

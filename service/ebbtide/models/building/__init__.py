@@ -1,0 +1,1 @@
+"""Turns published weights into ONNX files, with numpy alone."""
