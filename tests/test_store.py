@@ -10,10 +10,13 @@ from ebbtide import Client, State, errors
 from ebbtide.api.embedded import running_service
 from ebbtide.cli.main import main
 from ebbtide.settings import Neo4jSettings, Settings
+from ebbtide_graph import database as connection
 from ebbtide_graph.admin import reembedding
 from ebbtide_graph.database import Database
+from ebbtide_graph.errors import IncompatibleStoreError
 from ebbtide_graph.migrations import FORMAT_VERSION, MIGRATIONS, adopt_embedder, migrate
 from ebbtide_graph.private import PrivateNeo4j
+from ebbtide_graph.statements import statement
 from faults.processes import Replica, environment
 
 
@@ -100,11 +103,34 @@ def test_wrong_neo4j_settings_are_named(server, tmp_path, wrong, named):
         pass
 
 
+def test_a_server_with_the_features_is_used_whatever_version_it_reports(server, query, monkeypatch):
+    async def as_aura(_):
+        return "Neo4j/5.27-aura"
+
+    monkeypatch.setattr(Database, "server_agent", as_aura)
+
+    for _ in ("a new store", "one with its indexes"):
+        assert asyncio.run(prepare(server)).format_version == FORMAT_VERSION
+
+
+@pytest.mark.parametrize("unknown", [("CYPHER 25", "CYPHER 99"), (" AND ", " OR ")])
+def test_a_server_that_lacks_a_feature_is_refused_untouched(server, query, monkeypatch, unknown):
+    """This server refuses a later language or filter as an older one refuses ours."""
+    monkeypatch.setattr(connection, "statement", lambda name: statement(name).replace(*unknown))
+
+    with pytest.raises(IncompatibleStoreError, match=r"needs Neo4j 2026\.06"):
+        asyncio.run(prepare(server))
+
+    assert not query("MATCH (n) RETURN n")
+
+
 def test_a_migration_runs_once_and_again_if_it_was_cut_short(server, query):
     attempts = []
 
     async def to_the_next_format(_):
-        attempts.append(query("MATCH (s:Store) RETURN s.format_version AS at")[0]["at"])
+        attempts.append(
+            query("MATCH (s:Store) RETURN [s.upgrading_from, s.format_version] AS at")[0]["at"]
+        )
         if len(attempts) == 1:
             raise ConnectionError
 
@@ -116,7 +142,7 @@ def test_a_migration_runs_once_and_again_if_it_was_cut_short(server, query):
     asyncio.run(start())
     asyncio.run(start())
 
-    assert attempts == [FORMAT_VERSION] * 2
+    assert attempts == [[FORMAT_VERSION, FORMAT_VERSION + 1]] * 2
     assert query("MATCH (s:Store) RETURN s.format_version AS at") == [{"at": FORMAT_VERSION + 1}]
 
 

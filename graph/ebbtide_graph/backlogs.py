@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from ebbtide_graph.records import Placing, Standing
+from ebbtide_graph.rereading import rereads
 from ebbtide_graph.rows import from_row
 from ebbtide_graph.store import Store
 
@@ -47,6 +48,7 @@ class Backlogs:
         values = [each.value for each in placings]
         return await self._due("provisional", placings=values, least=least_observations)
 
+    @rereads
     async def _due(self, name: str, **parameters: object) -> Due:
         [row] = await self.store.database.read(
             f"upkeep/due/{name}",

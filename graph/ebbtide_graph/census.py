@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from ebbtide_graph.database import Database
 from ebbtide_graph.records import Event, Namespace, Recall, State
+from ebbtide_graph.rereading import rereads
 from ebbtide_graph.rows import from_row
 
 SAMPLE_WINDOWS = 5
@@ -45,6 +46,7 @@ async def sizes(database: Database, namespace: str) -> dict[str, int]:
     return {row["state"]: row["size"] for row in rows}
 
 
+@rereads
 async def sample(
     database: Database, namespace: Namespace, *, idle_from: datetime, trust_drop: float
 ) -> Sample:
@@ -82,6 +84,7 @@ async def has_memories_at_risk(database: Database, namespace: str) -> bool:
     return bool(row["found"])
 
 
+@rereads
 async def probes(database: Database, namespace: str, importance: float, limit: int) -> list[Probe]:
     """Up to `limit` recalls that helped, latest first, then as many important memories."""
     [row] = await database.read(
@@ -102,6 +105,7 @@ async def count_unreviewed(database: Database, namespace: Namespace, limit: int)
     return int(row["count"])
 
 
+@rereads
 async def recalls_after(
     database: Database, namespace: str, after: datetime, limit: int
 ) -> list[Recall]:
@@ -110,6 +114,7 @@ async def recalls_after(
     return [from_row(Recall, row["recall"]) for row in rows]
 
 
+@rereads
 async def restores_after(database: Database, namespace: str, after: int, limit: int) -> list[Event]:
     rows = await database.read("loop/restores_after", namespace=namespace, after=after, limit=limit)
     return [from_row(Event, row["event"]) for row in rows]

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import EdgeType
+from ebbtide_graph.rereading import rereads
 from ebbtide_graph.rows import from_row
 from ebbtide_graph.store import Store
 
@@ -19,6 +20,7 @@ class ChainLink:
     successor_id: str | None
 
 
+@rereads
 async def stored_chain(store: Store, namespace: str, ids: Collection[str]) -> list[ChainLink]:
     """Every belief that pointers join to these, oldest first."""
     rows = await store.database.read("read/chain", namespace=namespace, ids=list(ids))

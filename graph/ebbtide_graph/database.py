@@ -1,5 +1,6 @@
 """The connection to Neo4j: runs named statements, and fails fast when the server is away."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
@@ -15,14 +16,25 @@ from neo4j import (
 )
 from neo4j.exceptions import AuthError, DriverError, Neo4jError, TransientError
 
-from ebbtide_graph.errors import StoreError, StoreUnavailableError
+from ebbtide_graph.errors import DatabaseStoppedError, StoreError, StoreUnavailableError
+from ebbtide_graph.rereading import PAUSES_SECONDS
 from ebbtide_graph.statements import statement
 
 Row = dict[str, Any]
 
+DATABASE_STOPPED = (
+    "Neo4j could not write, most often because its disk is full. Once there is room, the private "
+    "Neo4j recovers by itself, and a Neo4j of your own needs a restart."
+)
+
+_FAILED_TO_WRITE = (
+    "Neo.DatabaseError.Transaction.TransactionCommitFailed",
+    "Neo.DatabaseError.Transaction.TransactionLogError",
+    "Neo.DatabaseError.Transaction.TransactionStartFailed",
+)
+_MET_A_DELETION = "Neo.ClientError.Statement.EntityNotFound"
 _WORTH_ANOTHER_TRY = (
-    # A read met a node as it was being deleted.
-    "Neo.ClientError.Statement.EntityNotFound",
+    _MET_A_DELETION,
     "Neo.ClientError.Transaction.LockAcquisitionTimeout",
     "Neo.ClientError.Transaction.LockClientStopped",
     "Neo.ClientError.Transaction.Terminated",
@@ -38,7 +50,7 @@ class Transaction:
 
 
 class Database:
-    """Nothing is retried here: after a lost commit only a receipt can tell if it was applied."""
+    """No write is retried here: after a lost commit only a receipt can tell if it was applied."""
 
     def __init__(self, uri: str, username: str, password: str, database: str) -> None:
         self.driver = AsyncGraphDatabase.driver(
@@ -61,7 +73,20 @@ class Database:
         return Database(*self._login, self.name)
 
     async def read(self, name: str, /, **parameters: Any) -> list[Row]:
+        for pause in PAUSES_SECONDS:
+            try:
+                return await self._run_alone(READ_ACCESS, name, parameters)
+            except StoreUnavailableError as error:
+                if getattr(error.__cause__, "code", None) != _MET_A_DELETION:
+                    raise
+                await asyncio.sleep(pause)
         return await self._run_alone(READ_ACCESS, name, parameters)
+
+    async def explain(self, name: str) -> None:
+        """Has the server plan a statement without running it."""
+        with _unavailable_when_away():
+            async with self._session(READ_ACCESS) as session:
+                await _rows(await session.run(f"EXPLAIN {statement(name)}"))
 
     async def write(self, name: str, /, **parameters: Any) -> list[Row]:
         return await self._run_alone(WRITE_ACCESS, name, parameters)
@@ -116,6 +141,8 @@ def _unavailable_when_away() -> Iterator[None]:
         cause = str(error).partition("\n")[0].rstrip(":")
         raise StoreUnavailableError(f"Neo4j is not answering: {cause}") from error
     except Neo4jError as error:
+        if error.code in _FAILED_TO_WRITE:
+            raise DatabaseStoppedError(DATABASE_STOPPED) from error
         if error.code not in _WORTH_ANOTHER_TRY and not error.is_retryable():
             raise
         raise StoreUnavailableError(f"Neo4j could not finish the call ({error.code}).") from error

@@ -7,6 +7,7 @@ import numpy as np
 
 from ebbtide_graph.database import Row
 from ebbtide_graph.records import Placing, Vector
+from ebbtide_graph.rereading import rereads
 from ebbtide_graph.rows import from_row
 from ebbtide_graph.store import Store
 
@@ -52,6 +53,7 @@ class DreamReader:
         )
         return [row["id"] for row in rows]
 
+    @rereads
     async def same_shape(self, shapes: Collection[str], limit: int) -> dict[str, SameShape]:
         rows = await self._read("same_shape", shapes=list(shapes), limit=limit) if shapes else []
         return {row["shape"]: from_row(SameShape, row) for row in rows}

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from ebbtide_graph.commit import commit
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.errors import RevisionMovedError, StoreUnavailableError
+from ebbtide_graph.rereading import rereads
 from ebbtide_graph.store import Store
 
 Result = TypeVar("Result")
@@ -28,6 +29,7 @@ class Editor:
         """Writers in one process take turns, so that only replicas ever race."""
         return self._turns.setdefault(namespace, asyncio.Lock())
 
+    @rereads
     async def edit(
         self,
         namespace: str,

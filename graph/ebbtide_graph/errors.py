@@ -6,6 +6,10 @@ class StoreUnavailableError(StoreError):
     """Neo4j is away or too busy. A write that met this may or may not have been applied."""
 
 
+class DatabaseStoppedError(StoreUnavailableError):
+    """Neo4j failed to write. It still runs, but refuses every statement until it is restarted."""
+
+
 class NamespaceClosedError(StoreUnavailableError):
     """The namespace is being erased or imported, and takes no other writes meanwhile."""
 

@@ -8,6 +8,7 @@ from enum import StrEnum
 from ebbtide_graph.database import Database, Row
 from ebbtide_graph.errors import LeaseLostError
 from ebbtide_graph.records import Event
+from ebbtide_graph.rereading import rereads
 from ebbtide_graph.rows import from_json, from_row, to_json
 
 NO_BOUND = 2**62
@@ -107,6 +108,7 @@ async def discard_run(database: Database, run: Run) -> None:
     await database.write("loop/discard_run", id=run.id)
 
 
+@rereads
 async def read_run(database: Database, namespace: str, run_id: str) -> Run | None:
     rows = await database.read("loop/run", namespace=namespace, id=run_id)
     return from_json(Run, rows[0]["record_json"]) if rows else None
@@ -127,6 +129,7 @@ async def latest_runs(
     return {row["number"]: from_json(Run, row["record_json"]) for row in rows}
 
 
+@rereads
 async def events_of(
     database: Database, run: Run, *, before: int = NO_BOUND, limit: int = 2**31 - 1
 ) -> list[Event]:
@@ -135,6 +138,7 @@ async def events_of(
     return [from_row(Event, row["event"]) for row in rows]
 
 
+@rereads
 async def changes(database: Database, namespace: str, ids: Sequence[str]) -> dict[str, Change]:
     """By event id, without those whose memory has been erased."""
     if not ids:

@@ -18,6 +18,7 @@ from ebbtide_graph.records import (
     Receipt,
     State,
 )
+from ebbtide_graph.rereading import rereads
 from ebbtide_graph.rows import from_json, from_row, to_row
 
 UNLIMITED = 2**31 - 1
@@ -34,6 +35,7 @@ class Store:
             return from_row(Namespace, row | {"name": name, "policy": policy})
         return Namespace(name=name)
 
+    @rereads
     async def views(self, namespace: str, ids: Iterable[str]) -> dict[str, MemoryView]:
         """In the order of `ids`, without those that the namespace does not hold."""
         wanted = list(dict.fromkeys(ids))
@@ -43,6 +45,7 @@ class Store:
         found = {each["memory"]["id"]: from_row(MemoryView, each) for each in row["views"]}
         return {memory_id: found[memory_id] for memory_id in wanted if memory_id in found}
 
+    @rereads
     async def matching_views(
         self, namespace: str, ids: Sequence[str], conditions: Sequence[Condition]
     ) -> dict[str, MemoryView]:
@@ -62,6 +65,7 @@ class Store:
             for each, view in views.items()
         }
 
+    @rereads
     async def edges(
         self, namespace: str, ids: Collection[str], types: Collection[EdgeType]
     ) -> list[Edge]:
@@ -71,6 +75,7 @@ class Store:
         )
         return [from_row(Edge, row["edge"]) for row in rows]
 
+    @rereads
     async def observations(
         self, namespace: str, memory_ids: Collection[str], skip: int = 0, limit: int = UNLIMITED
     ) -> list[Observation]:
@@ -80,12 +85,14 @@ class Store:
         )
         return [from_row(Observation, row["observation"]) for row in rows]
 
+    @rereads
     async def observations_by_id(
         self, namespace: str, ids: Sequence[str]
     ) -> dict[str, Observation]:
         rows = await self.database.read("read/observations_by_id", namespace=namespace, ids=ids)
         return {row["observation"]["id"]: from_row(Observation, row["observation"]) for row in rows}
 
+    @rereads
     async def events(
         self, namespace: str, memory_ids: Collection[str], skip: int = 0, limit: int = UNLIMITED
     ) -> list[Event]:
@@ -123,6 +130,7 @@ class Store:
         )
         return {row["id"]: row["sequence"] for row in rows}
 
+    @rereads
     async def recall(self, namespace: str, recall_id: str) -> Recall | None:
         rows = await self.database.read("read/recall", namespace=namespace, id=recall_id)
         return from_row(Recall, rows[0]["recall"]) if rows else None
@@ -133,6 +141,7 @@ class Store:
             "commit/log_recalls", namespace=namespace, rows=[to_row(each) for each in recalls]
         )
 
+    @rereads
     async def receipts(self, namespace: str, request_ids: Sequence[str]) -> dict[str, Receipt]:
         if not request_ids:
             return {}

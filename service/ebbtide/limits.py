@@ -4,6 +4,8 @@ KIB = 1024
 
 TEXT_BYTES = 64 * KIB
 METADATA_BYTES = 16 * KIB
+# Protobuf decodes messages 100 deep, and a level of metadata takes three.
+METADATA_DEPTH = 24
 METADATA_KEYS = 64
 METADATA_KEY_CHARACTERS = 128
 QUERY_BYTES = 8 * KIB

@@ -1,9 +1,10 @@
 """Brings a graph to this release's format, or refuses it untouched."""
 
-import re
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+
+from neo4j.exceptions import ClientError
 
 from ebbtide_graph.database import Database
 from ebbtide_graph.errors import IncompatibleStoreError
@@ -11,7 +12,9 @@ from ebbtide_graph.migrations import format_2
 from ebbtide_graph.migrations.steps import Migration, declare
 from ebbtide_graph.rows import from_row
 
-OLDEST_NEO4J = (2026, 6)
+OLDEST_NEO4J = "2026.06"
+# The second is for a server that has no Cypher 25 at all.
+_CANNOT_PARSE = ("Neo.ClientError.Statement.SyntaxError", "Neo.ClientError.Statement.ArgumentError")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,7 +35,7 @@ FORMAT_VERSION = len(MIGRATIONS)
 async def migrate(
     database: Database, migrations: Sequence[Callable[[Database], Awaitable[None]]] = MIGRATIONS
 ) -> None:
-    await _require_recent_server(database)
+    await _require_features(database)
     rows = await database.read("schema/format_version")
     version: int = rows[0]["format_version"] if rows else 0
     if version > len(migrations):
@@ -40,7 +43,9 @@ async def migrate(
             f"This store has format {version}, and this release reads up to {len(migrations)}. "
             "Upgrade Ebbtide. Nothing was changed."
         )
-    for reached, migration in enumerate(migrations[version:], start=version + 1):
+    whole: int = rows[0]["whole_format"] if rows else 0
+    for reached, migration in enumerate(migrations[whole:], start=whole + 1):
+        await database.write("schema/begin_upgrade", format_version=reached)
         await migration(database)
         await database.write(
             "schema/set_format_version", format_version=reached, secret=secrets.token_hex(32)
@@ -66,11 +71,16 @@ async def adopt_embedder(database: Database, embedder: str, dimensions: int) -> 
     return info
 
 
-async def _require_recent_server(database: Database) -> None:
-    agent = await database.server_agent()
-    version = tuple(int(part) for part in re.findall(r"\d+", agent.partition("/")[2])[:2])
-    if version < OLDEST_NEO4J:
-        raise IncompatibleStoreError(
-            f"Ebbtide needs Neo4j {OLDEST_NEO4J[0]}.{OLDEST_NEO4J[1]:02} or later, for filters "
-            f"inside the vector index. This server is {agent}."
-        )
+async def _require_features(database: Database) -> None:
+    """The version that a server reports says little: Aura calls itself 5.27 whatever it runs."""
+    try:
+        await database.explain("schema/try_features")
+    except ClientError as error:
+        if error.code in _CANNOT_PARSE:
+            raise IncompatibleStoreError(
+                f"Ebbtide needs Neo4j {OLDEST_NEO4J} or later, for filters inside the vector "
+                f"index. This server, {await database.server_agent()}, does not have them."
+            ) from error
+        # A new store has no index yet, which is found out only after parsing.
+        if error.code != "Neo.ClientError.Schema.IndexNotFound":
+            raise

@@ -4,12 +4,16 @@ import asyncio
 import random
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 from neo4j.exceptions import ClientError
 
 from ebbtide_graph.database import Database
 from ebbtide_graph.errors import StoreUnavailableError
 from ebbtide_graph.statements import STATEMENTS
+
+Result = TypeVar("Result")
 
 PAGE_SIZE = 500
 RETRIES = 8
@@ -39,16 +43,21 @@ class Migration:
         rows = await database.read("schema/step_progress", step=name)
         cursor: str | None = rows[0]["cursor"] if rows else ""
         while cursor is not None:
-            cursor = await step(database, cursor)
-            await database.write("schema/save_step_progress", step=name, cursor=cursor)
+            cursor = await _beside_replicas(partial(step, database, cursor))
+            await _beside_replicas(
+                partial(database.write, "schema/save_step_progress", step=name, cursor=cursor)
+            )
 
 
 async def declare(database: Database, name: str, **parameters: int) -> None:
-    """IF NOT EXISTS still fails beside a replica that is making the same index."""
+    await _beside_replicas(partial(database.write, name, **parameters))
+
+
+async def _beside_replicas(work: Callable[[], Awaitable[Result]]) -> Result:
+    """Two that change one page can deadlock, and IF NOT EXISTS fails while both make an index."""
     for _ in range(RETRIES):
         try:
-            await database.write(name, **parameters)
-            return
+            return await work()
         except (ClientError, StoreUnavailableError):
             await asyncio.sleep(random.uniform(0, 0.5))
-    await database.write(name, **parameters)
+    return await work()

@@ -1,5 +1,6 @@
 """Starting and stopping the private Neo4j."""
 
+import shutil
 import threading
 import time
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import Self
 
 import filelock
 import neo4j
+import psutil
 from neo4j.exceptions import AuthError, DriverError, TransientError
 
 from ebbtide_graph.private.class_archive import ClassArchive
@@ -60,6 +62,17 @@ class PrivateNeo4j:
         """The JVM's process id, while it runs."""
         jvm = self._jvm
         return jvm.pid if jvm and jvm.exit_status is None else None
+
+    @property
+    def free_bytes(self) -> int:
+        """On the disk that holds its data."""
+        return shutil.disk_usage(self._home.path).free
+
+    def kill(self) -> None:
+        """For a server whose database has failed, since that waits long to shut down cleanly."""
+        if pid := self.pid:
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(pid).kill()
 
     def start(self) -> Endpoint:
         """Start the server unless it runs, and wait until it accepts a login.

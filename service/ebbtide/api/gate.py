@@ -10,15 +10,20 @@ from typing import Any
 
 import grpc
 from google.protobuf.any_pb2 import Any as AnyMessage
-from google.protobuf.message import Message
+from google.protobuf.message import DecodeError, Message
 from google.rpc import error_details_pb2, status_pb2
 from grpc.aio import ServerInterceptor, ServicerContext
 from grpc_status import rpc_status
 
-from ebbtide import metrics
+from ebbtide import limits, metrics
 from ebbtide.api import access
 from ebbtide.api.keyring import ADMIN_KEY_ID, Keyring
-from ebbtide.errors import EbbtideError, ResourceExhaustedError, UnavailableError
+from ebbtide.errors import (
+    EbbtideError,
+    InvalidArgumentError,
+    ResourceExhaustedError,
+    UnavailableError,
+)
 from ebbtide.status_codes import STATUS_CODES
 from ebbtide_graph.admin.keys import Access
 from ebbtide_graph.errors import (
@@ -27,6 +32,7 @@ from ebbtide_graph.errors import (
     RevisionMovedError,
     StoreUnavailableError,
 )
+from ebbtide_graph.rereading import rereads
 
 Call = ServicerContext[Any, Any]
 
@@ -52,6 +58,11 @@ class _Pass:
             self.namespace = getattr(request, "namespace", None)
 
     async def checked(self, request: Any) -> Any:
+        if isinstance(request, DecodeError):
+            raise InvalidArgumentError(
+                "The request cannot be decoded. Text must be valid UTF-8, with no lone surrogate, "
+                f"and metadata nests at most {limits.METADATA_DEPTH} levels deep."
+            )
         if isinstance(request, Message):
             await self.check(request)
             return request
@@ -59,8 +70,7 @@ class _Pass:
 
     async def _each_checked(self, requests: AsyncIterator[Message]) -> AsyncIterator[Message]:
         async for request in requests:
-            await self.check(request)
-            yield request
+            yield await self.checked(request)
 
 
 class Gate(ServerInterceptor):
@@ -83,6 +93,15 @@ class Gate(ServerInterceptor):
             for each in (handler.request_streaming, handler.response_streaming)
         )
         behaviour = getattr(handler, shape)
+        if access.NEEDS.get(method) is Access.READ and shape == "unary_unary":
+            behaviour = rereads(behaviour)
+
+        # gRPC answers an error raised here with UNKNOWN, so it is passed on as the request.
+        def decode(data: bytes) -> Any:
+            try:
+                return handler.request_deserializer(data)
+            except DecodeError as error:
+                return error
 
         async def answer_once(request: Any, call: Call) -> Any:
             async with self._guard(method, call) as permit:
@@ -99,7 +118,8 @@ class Gate(ServerInterceptor):
                     await _send(call, response)
 
         return handler._replace(
-            **{shape: answer_many if handler.response_streaming else answer_once}
+            request_deserializer=decode,
+            **{shape: answer_many if handler.response_streaming else answer_once},
         )
 
     @asynccontextmanager

@@ -2,10 +2,12 @@
 
 import json
 from datetime import datetime
+from typing import Any
 
 from google.protobuf.struct_pb2 import Struct
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from ebbtide import limits
 from ebbtide.memory.history import Period
 from ebbtide.memory.notes import Remembered
 from ebbtide.memory.question import Hit
@@ -120,5 +122,16 @@ def _struct(metadata_json: str) -> Struct | None:
     if metadata_json == "{}":
         return None
     message = Struct()
-    message.update(json.loads(metadata_json))
+    message.update(_shallow(json.loads(metadata_json), limits.METADATA_DEPTH))
     return message
+
+
+def _shallow(value: Any, levels: int) -> Any:
+    """Format 1 had no limit on depth. What lies past it is sent as JSON text, which decodes."""
+    if not value or not isinstance(value, dict | list):
+        return value
+    if not levels:
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list):
+        return [_shallow(each, levels - 1) for each in value]
+    return {key: _shallow(each, levels - 1) for key, each in value.items()}

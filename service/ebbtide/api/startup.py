@@ -68,8 +68,8 @@ async def connect(settings: Settings, resources: AsyncExitStack) -> Database:
         server = PrivateNeo4j(settings.home, settings.cache, mirror=settings.maven_mirror)
         resources.push_async_callback(asyncio.to_thread, server.stop)
         endpoint = await asyncio.to_thread(server.start)
-        run_in_background(keep_alive(server), resources)
         database = Database(endpoint.uri, endpoint.username, endpoint.password, "neo4j")
+        run_in_background(keep_alive(server, database), resources)
     resources.push_async_callback(database.close)
     return database
 

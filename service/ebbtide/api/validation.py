@@ -177,12 +177,24 @@ def _metadata_json(metadata: Struct) -> str:
         )
     for key in metadata.fields:
         _check_name(key, "A metadata key", limits.METADATA_KEY_CHARACTERS)
+    if _depth(metadata.fields.values()) > limits.METADATA_DEPTH:
+        raise _past_limit(f"metadata nests more than {limits.METADATA_DEPTH} levels deep.")
     try:
         values = MessageToDict(metadata)
     except ValueError as error:
         raise InvalidArgumentError("metadata holds a number that is not finite.") from error
     text = json.dumps(values, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
     return bounded(text, "metadata", limits.METADATA_BYTES)
+
+
+def _depth(values: Iterable[Value]) -> int:
+    return max(
+        (
+            1 + _depth([*each.struct_value.fields.values(), *each.list_value.values])
+            for each in values
+        ),
+        default=0,
+    )
 
 
 def _condition(given: resources_pb2.Condition) -> Condition:

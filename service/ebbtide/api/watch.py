@@ -5,8 +5,8 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from ebbtide import metrics
-from ebbtide_graph.database import Database
-from ebbtide_graph.errors import StoreError
+from ebbtide_graph.database import DATABASE_STOPPED, Database
+from ebbtide_graph.errors import DatabaseStoppedError, StoreError
 from ebbtide_graph.migrations import FORMAT_VERSION
 from ebbtide_graph.private import PrivateNeo4j, PrivateNeo4jError
 
@@ -15,6 +15,8 @@ LOOK_AGAIN_SECONDS = 0.25
 # A Neo4j that is only busy must not be taken for one that hangs.
 PATIENCE_SECONDS = 10.0
 LONGEST_RESTART_PAUSE_SECONDS = 60.0
+# With less, Neo4j may fail again as it recovers.
+ROOM_TO_RESTART_BYTES = 32 * 2**20
 
 log = logging.getLogger(__name__)
 
@@ -37,14 +39,18 @@ async def watch_store(
         await probe.close()
 
 
-async def keep_alive(server: PrivateNeo4j) -> None:
-    """Starts a private Neo4j again whenever it dies."""
+async def keep_alive(server: PrivateNeo4j, database: Database) -> None:
+    """Starts a private Neo4j again whenever it dies, or its database stops."""
     pause = LOOK_AGAIN_SECONDS
     while True:
         await asyncio.sleep(pause)
-        if server.running:
+        if server.running and database.outage != DATABASE_STOPPED:
             continue
-        log.warning("Neo4j has died, and is being started again.")
+        await _room_on_the_disk(server)
+        while server.running:
+            server.kill()
+            await asyncio.sleep(LOOK_AGAIN_SECONDS)
+        log.warning("Neo4j has stopped, and is being started again.")
         metrics.NEO4J_RESTARTS.inc()
         try:
             await asyncio.to_thread(server.start)
@@ -54,10 +60,22 @@ async def keep_alive(server: PrivateNeo4j) -> None:
             pause = min(4 * pause, LONGEST_RESTART_PAUSE_SECONDS)
 
 
+async def _room_on_the_disk(server: PrivateNeo4j) -> None:
+    if server.free_bytes < ROOM_TO_RESTART_BYTES:
+        log.error(
+            "The disk that holds EBBTIDE_HOME is full. Neo4j starts again once %d MiB are free.",
+            ROOM_TO_RESTART_BYTES // 2**20,
+        )
+    while server.free_bytes < ROOM_TO_RESTART_BYTES:
+        await asyncio.sleep(LOOK_EVERY_SECONDS)
+
+
 async def _outage(probe: Database, embedder: str) -> str | None:
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
             rows = await probe.read("status/store")
+    except DatabaseStoppedError:
+        return DATABASE_STOPPED
     except (StoreError, TimeoutError):
         return "Neo4j is not answering."
     except Exception as error:

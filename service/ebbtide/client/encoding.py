@@ -12,11 +12,11 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from ebbtide.client.results import State
 from ebbtide.errors import InvalidArgumentError
+from ebbtide.limits import METADATA_DEPTH
 from ebbtide.v1 import memory_pb2, resources_pb2
 
 LARGEST_EXACT_INT = 2**53
 # Protobuf parsers give up at 100 levels, and a level of metadata takes three.
-_DEEPEST_METADATA = 24
 
 Time = datetime | date | str
 Where = Mapping[str, Any]
@@ -70,8 +70,8 @@ def struct(values: Mapping[str, Any], path: str = "metadata", depth: int = 0) ->
 
 
 def _value(item: object, path: str, depth: int = 0) -> Value:
-    if depth > _DEEPEST_METADATA:
-        raise InvalidArgumentError(f"Metadata nests at most {_DEEPEST_METADATA} levels deep.")
+    if depth > METADATA_DEPTH:
+        raise InvalidArgumentError(f"Metadata nests at most {METADATA_DEPTH} levels deep.")
     if item is None:
         return Value(null_value=NULL_VALUE)
     if isinstance(item, bool):

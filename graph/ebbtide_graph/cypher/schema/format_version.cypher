@@ -1,2 +1,3 @@
 MATCH (store:Store {id: 'ebbtide'})
-RETURN store.format_version AS format_version
+RETURN store.format_version AS format_version,
+  coalesce(store.upgrading_from, store.format_version) AS whole_format

@@ -1,9 +1,11 @@
 MERGE (store:Store {id: 'ebbtide'})
-ON CREATE SET store.secret = $secret, store.name = 'Ebbtide'
-// A slower replica must not put the format back.
-SET store.format_version = CASE
-  WHEN store.format_version > $format_version THEN store.format_version ELSE $format_version END
+ON CREATE SET store.secret = $secret, store.name = 'Ebbtide', store.format_version = $format_version
+SET store.lock = true
+REMOVE store.lock
 WITH store
+// A faster replica may have gone on to the next format.
 WHERE store.format_version = $format_version
+REMOVE store.upgrading_from
+WITH store
 MATCH (step:MigrationStep)
 DELETE step

@@ -13,11 +13,11 @@ from ebbtide.errors import UnavailableError
 from ebbtide.memory.context import Context
 from ebbtide.memory.transfer.lines import (
     Bundle,
-    Record,
     closing_line,
     header_line,
     record_line,
 )
+from ebbtide.memory.transfer.schema import Record
 from ebbtide_graph.admin import transfer
 from ebbtide_graph.admin.holding import holding
 from ebbtide_graph.admin.transfer import Stamp

@@ -1,7 +1,6 @@
 """The export format: a header, one record on each line, and a line that counts the records.
 
-A record holds the fields of its type in the graph, so a field that is added there is carried
-without a change here. Each memory is followed by its observations, events and outgoing edges.
+Each memory is followed by its observations, events and outgoing edges.
 """
 
 import json
@@ -13,26 +12,14 @@ from pydantic import ValidationError
 
 from ebbtide import limits
 from ebbtide.errors import InvalidArgumentError
-from ebbtide_graph.admin.transfer import NamespaceState, RunState
-from ebbtide_graph.records import Edge, Event, Memory, Observation, Receipt
+from ebbtide.memory.transfer.schema import RECORDS, Record
+from ebbtide_graph.records import Edge, Event, Memory, Observation
 from ebbtide_graph.rows import from_row, to_json
 
-VERSION = 1
+VERSION = 2
 HEADER_KEY = "ebbtide_export"
 
-Record = NamespaceState | RunState | Memory | Observation | Event | Edge | Receipt
-_TYPES: dict[str, type[Record]] = {
-    "namespace": NamespaceState,
-    "run": RunState,
-    "memory": Memory,
-    "observation": Observation,
-    "event": Event,
-    "edge": Edge,
-    "receipt": Receipt,
-}
-_NAMES = {kind: name for name, kind in _TYPES.items()}
-# What an import works out for its own namespace and store.
-_LEFT_OUT = ("namespace", "fingerprint", "payload_hash")
+_NAMES = {kind: name for name, (kind, _) in RECORDS.items()}
 # Some readers take these for the end of a line.
 _LINE_BREAKS = {each: f"\\u{each:04x}" for each in (0x85, 0x2028, 0x2029)}
 
@@ -55,10 +42,9 @@ def header_line(namespace: str, exported_at: str) -> str:
 
 
 def record_line(record: Record) -> str:
-    values = json.loads(to_json(record))
-    for name in _LEFT_OUT:
-        values.get("run", values).pop(name, None)
-    return _line({"record": _NAMES[type(record)], **values})
+    name = _NAMES[type(record)]
+    _, schema = RECORDS[name]
+    return _line({"record": name, **schema.exported(json.loads(to_json(record)))})
 
 
 def closing_line(records: int) -> str:
@@ -91,16 +77,20 @@ def read_values(file: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def as_record(number: int, values: dict[str, Any], namespace: str) -> Record:
     """Its fingerprint and payload hash are left empty."""
-    if (kind := _TYPES.get(str(values.get("record")))) is None:
+    if (name := str(values.get("record"))) not in RECORDS:
         raise refusal(number, "This is not a record of an export.")
-    filled = dict.fromkeys(_LEFT_OUT, "") | {"namespace": namespace}
-    if isinstance(run := values.get("run"), dict):
-        values = values | {"run": run | filled}
+    kind, schema = RECORDS[name]
     try:
-        return from_row(kind, values | filled)
+        stored = schema.stored(values) | dict.fromkeys(schema.left_out, "")
+        for owner in (stored, stored.get("run")):
+            if isinstance(owner, dict):
+                owner["namespace"] = namespace
+        return from_row(kind, stored)
     except ValidationError as error:
         problem = error.errors()[0]
         raise refusal(number, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+    except (ValueError, RecursionError):
+        raise refusal(number, "This record is damaged.") from None
 
 
 def refusal(number: int, problem: str) -> InvalidArgumentError:
@@ -121,6 +111,9 @@ def _objects(file: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
             continue
         try:
             values = json.loads(line)
+            json.dumps(values, ensure_ascii=False).encode()
+        except UnicodeError:
+            raise refusal(number, "This line holds text that is not valid Unicode.") from None
         except (ValueError, RecursionError):
             values = None
         if not isinstance(values, dict):

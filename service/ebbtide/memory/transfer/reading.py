@@ -10,7 +10,8 @@ from io import BufferedIOBase
 from typing import IO, Any, cast
 
 from ebbtide import limits
-from ebbtide.memory.transfer.lines import Bundle, Record, as_record, read_values, refusal
+from ebbtide.memory.transfer.lines import Bundle, as_record, read_values, refusal
+from ebbtide.memory.transfer.schema import Record
 from ebbtide.policy.repeats import fingerprint
 from ebbtide_graph.admin.transfer import NamespaceState, RunState
 from ebbtide_graph.records import Edge, EdgeType, Event, Memory, Observation, Receipt, Undo
@@ -108,10 +109,12 @@ def _check(number: int, bundle: Bundle) -> None:
         raise refusal(number, "This memory has a subject, key or thread over 1 KiB.")
     try:
         for metadata in {memory.metadata_json, *(o.metadata_json for o in bundle.observations)}:
-            json.loads(metadata).keys()
+            # No reply could carry a lone surrogate, or a number that is not a finite float.
+            values = json.loads(metadata, parse_int=float)
+            json.dumps(list(values.items()), ensure_ascii=False, allow_nan=False).encode()
         for event in bundle.events:
             from_json(Undo, event.undo_json)
-    except (ValueError, AttributeError):
+    except (ValueError, AttributeError, RecursionError):
         raise refusal(number, "This memory has damaged metadata, or a damaged event.") from None
 
 
