@@ -35,12 +35,13 @@ class Store:
             return from_row(Namespace, row | {"name": name, "policy": policy})
         return Namespace(name=name)
 
-    @rereads
     async def views(self, namespace: str, ids: Iterable[str]) -> dict[str, MemoryView]:
         """In the order of `ids`, without those that the namespace does not hold."""
         wanted = list(dict.fromkeys(ids))
-        if not wanted:
-            return {}
+        return await self._views(namespace, wanted) if wanted else {}
+
+    @rereads
+    async def _views(self, namespace: str, wanted: list[str]) -> dict[str, MemoryView]:
         [row] = await self.database.read("read/memories", namespace=namespace, ids=wanted)
         found = {each["memory"]["id"]: from_row(MemoryView, each) for each in row["views"]}
         return {memory_id: found[memory_id] for memory_id in wanted if memory_id in found}
