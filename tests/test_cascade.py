@@ -154,7 +154,9 @@ def test_a_dispute_is_settled_only_once_the_newer_side_is_backed(memory, service
 
     async def dispute(draft):
         await draft.load([older, newer])
-        open_dispute(draft, older, newer, Verdict(Relation.DISPUTES, 0.7))
+        open_dispute(
+            draft, older, newer, Verdict(Relation.DISPUTES, 0.7), service.context.judge.version
+        )
 
     service.run(service.context.editor.edit(memory.namespace, dispute))
     clock.advance(days=200)
@@ -162,6 +164,10 @@ def test_a_dispute_is_settled_only_once_the_newer_side_is_backed(memory, service
     assert (memory.get(older).state, memory.get(older).disputed_by) == ("active", [newer])
 
     note(memory, "We work from York.")
+    memory.maintain()
+    assert memory.get(older).state == "active"
+
+    memory.feedback(newer, helpful=True)
     memory.maintain()
     assert (memory.get(older).state, memory.get(older).retired_by) == ("retired", newer)
 

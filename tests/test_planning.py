@@ -150,10 +150,34 @@ def test_upkeep_rests_behind_a_request_but_does_not_wait_for_ever():
         traffic = Traffic()
         pacer = Pacer(traffic, share=0.1)
         with traffic.request():
-            async with pacer.piece():
+            async with pacer.piece("a"):
                 await asyncio.sleep(0.01)
                 ended = time.monotonic()
-            async with pacer.piece():
+            async with pacer.piece("a"):
                 return time.monotonic() - ended
 
     assert asyncio.run(rest_between_pieces()) >= 0.08
+
+
+def test_a_waiting_caller_frees_its_own_namespace_from_the_budget_and_no_other():
+    async def finishing_order():
+        traffic, done = Traffic(), []
+        pacer = Pacer(traffic, share=0.0001)
+
+        async def work(namespace):
+            async with pacer.piece(namespace):
+                done.append(namespace)
+
+        with traffic.request():
+            async with pacer.piece("other"):
+                await asyncio.sleep(0.01)
+            other = asyncio.create_task(work("other"))
+            queued = asyncio.create_task(work("asked"))
+            await asyncio.sleep(0)
+            with pacer.caller_waiting("asked"):
+                await work("asked")
+                await queued
+        await other
+        return done
+
+    assert asyncio.run(finishing_order()) == ["asked", "asked", "other"]

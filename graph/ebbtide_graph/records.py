@@ -109,8 +109,10 @@ class Memory:
     spared: bool = False
     # An abstraction that has lost a source. Recall leaves it out until it is rebuilt.
     stale: bool = False
-    # It retired or disputed something, so the sweep looks for more beliefs that it replaces.
+    # It retired or disputed something, so the sweep checks its chain.
     unswept: bool = False
+    # The judge that last weighed it. With any other, or none, it is due a second look.
+    judge_version: str = ""
     # When the cascade must next look at it.
     due_at: datetime | None = None
     leaves_at: datetime | None = None
@@ -198,7 +200,7 @@ class EdgeType(StrEnum):
     RETIRED_BY = "RETIRED_BY"
     # From the older side of a dispute to the newer.
     CONTRADICTS = "CONTRADICTS"
-    # Someone undid a merge or retirement of these two.
+    # Someone undid a decision about these two, so they are not judged again.
     KEPT_APART = "KEPT_APART"
     # From an abstraction to a note outside it, whose topic it names.
     MENTIONS = "MENTIONS"
@@ -231,10 +233,12 @@ class Edge:
     prune_at: datetime | None = None
     confidence: float | None = None
     reason: str | None = None
-    # For a dispute: how often evidence or feedback has backed the newer side.
+    # For a dispute: how often feedback has backed the newer side.
     backing: int | None = None
     # For a dispute: only some of the older side's facts are in question.
     partial: bool | None = None
+    # The judge whose verdict a dispute or a retirement rests on. Format 1 did not record it.
+    judge_version: str | None = None
 
     @property
     def key(self) -> EdgeKey:

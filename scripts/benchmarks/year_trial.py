@@ -26,7 +26,15 @@ NOT_UPKEEP = ("status/store", "erase/pending")
 # What a timer would run: every job but those by which the loop judges and tunes itself.
 TIMED_JOBS = [
     job
-    for name in ("sweep", "dream", "cascade", "reconsolidate", "split", "prune_edges")
+    for name in (
+        "sweep",
+        "second_look",
+        "dream",
+        "cascade",
+        "reconsolidate",
+        "split",
+        "prune_edges",
+    )
     for job in ROUTINES[name].jobs
     if job.name != "pace_boosts"
 ]

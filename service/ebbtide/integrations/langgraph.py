@@ -122,9 +122,9 @@ class EbbtideStore(BaseStore):
                 "langgraph_ttl": op.ttl,
             },
         ).memory
-        if op.ttl is None and stored.expires_at:
-            # The same text again is merged, and keeps the end that it had.
-            self._client.update(stored.id, never_expires=True)
+        if op.ttl is not None and stored.observation_count > 1:
+            # The same text again is merged, and keeps its end if that is later.
+            self._client.update(stored.id, expires_at=_in_minutes(op.ttl))
 
     def _search(self, op: SearchOp) -> list[SearchItem]:
         matching = (

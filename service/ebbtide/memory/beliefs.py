@@ -22,6 +22,8 @@ class Cause(StrEnum):
     JUDGE = "judge"
     CALLER = "caller"
     CASCADE = "cascade"
+    # It says the same as the memory that it points to.
+    REPEAT = "repeat"
 
 
 def no_such_memory(namespace: str, memory_id: str) -> NotFoundError:
@@ -55,6 +57,7 @@ async def retire(
     cause: Cause,
     successor_id: str | None = None,
     confidence: float | None = None,
+    judge_version: str | None = None,
 ) -> Memory:
     """Ends a belief at `at`. One that is already retired gets the new end and pointer."""
     memory = draft.memories[memory_id]
@@ -73,6 +76,7 @@ async def retire(
                 at=at,
                 reason=reason,
                 confidence=1.0 if confidence is None else confidence,
+                judge_version=judge_version,
             )
         )
     if memory.is_abstraction:
@@ -98,13 +102,9 @@ def is_safe_from_the_judge(memory: Memory) -> bool:
     return memory.pinned or memory.key is not None
 
 
-async def rivals_and_exceptions(draft: Draft, memory_id: str) -> set[str]:
-    """The memories against which this one must not be judged again."""
-    edges = await draft.edges([memory_id], EdgeType.CONTRADICTS, EdgeType.KEPT_APART)
-    return {edge.other_end(memory_id) for edge in edges}
-
-
-def open_dispute(draft: Draft, older_id: str, newer_id: str, verdict: Verdict) -> None:
+def open_dispute(
+    draft: Draft, older_id: str, newer_id: str, verdict: Verdict, judge_version: str
+) -> None:
     reason = (
         "A later note conflicts with part of it."
         if verdict.partial
@@ -118,6 +118,7 @@ def open_dispute(draft: Draft, older_id: str, newer_id: str, verdict: Verdict) -
         confidence=verdict.confidence,
         backing=0,
         partial=verdict.partial,
+        judge_version=judge_version,
     )
     draft.record(
         "dispute",

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
-from ebbtide.memory.beliefs import HIDDEN_BY_DISUSE, back_newer_side
-from ebbtide.memory.notes import Arrival, embed_wordings
+from ebbtide.memory.beliefs import HIDDEN_BY_DISUSE
+from ebbtide.memory.notes import Arrival, Note, embed_wordings
 from ebbtide.models.embedder import Embedder
 from ebbtide.policy import fading
+from ebbtide.policy.repeats import speaker
 from ebbtide.policy.templates import shape
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import EdgeType, Kind, Memory, Observation, State, new_id
@@ -15,10 +17,10 @@ DEFAULT_IMPORTANCE = 0.5
 DEFAULT_STRATEGIC = 0.5
 
 
-def create(draft: Draft, arrival: Arrival) -> Observation:
+def create(draft: Draft, arrival: Arrival, judge_version: str) -> Observation:
     note = arrival.note
     observation = _observe(draft, arrival, new_id("mem"))
-    importance = DEFAULT_IMPORTANCE if note.importance is None else note.importance
+    importance = _importance(note)
     draft.save(
         Memory(
             id=observation.memory_id,
@@ -38,13 +40,14 @@ def create(draft: Draft, arrival: Arrival) -> Observation:
             last_observed_at=arrival.at,
             importance=importance,
             priority=importance,
-            strategic=DEFAULT_STRATEGIC if note.strategic is None else note.strategic,
+            strategic=_strategic(note),
             contradiction=note.contradiction or 0.0,
             pinned=note.pinned,
             shape=shape(note.text, note.subject, note.source, note.metadata_json),
             stability=fading.INITIAL_STABILITY_DAYS,
             difficulty=fading.INITIAL_DIFFICULTY,
             reviewed_at=arrival.at,
+            judge_version=judge_version,
         )
     )
     draft.add_passages(arrival.wording.passages(observation.memory_id, arrival.fingerprint))
@@ -72,7 +75,7 @@ async def merge(
         draft.record("revive", memory, "It was observed again.", evidence_id=observation.id)
     else:
         draft.save(memory)
-    await _weigh_in_disputes(draft, memory_id, arrival)
+    await _take_the_lead_in_disputes(draft, memory_id, arrival)
     return observation
 
 
@@ -121,14 +124,32 @@ def _observe(draft: Draft, arrival: Arrival, memory_id: str) -> Observation:
     return observation
 
 
+def lasting_until(memory: Memory, expires_at: datetime | None) -> Memory:
+    """A belief lasts as long as any of its evidence says, even if upkeep has tidied its expiry."""
+    if memory.expires_at is None or (expires_at and expires_at <= memory.expires_at):
+        return memory
+    if memory.valid_to == memory.expires_at:
+        memory = replace(memory, state=State.ACTIVE, valid_to=None)
+    # It has not met what was written after it was to end.
+    return replace(memory, expires_at=expires_at, judge_version="")
+
+
+def _importance(note: Note) -> float:
+    return DEFAULT_IMPORTANCE if note.importance is None else note.importance
+
+
+def _strategic(note: Note) -> float:
+    return DEFAULT_STRATEGIC if note.strategic is None else note.strategic
+
+
 def _reinforced(memory: Memory, arrival: Arrival) -> Memory:
     note = arrival.note
-    importance = max(memory.importance, note.importance or 0.0)
+    memory = lasting_until(memory, note.expires_at)
+    importance = max(memory.importance, _importance(note))
     is_latest = arrival.at >= memory.last_observed_at
     if is_latest:
         memory = replace(
             fading.reviewed(memory, arrival.at),
-            expires_at=note.expires_at or memory.expires_at,
             contradiction=memory.contradiction
             if note.contradiction is None
             else note.contradiction,
@@ -146,17 +167,19 @@ def _reinforced(memory: Memory, arrival: Arrival) -> Memory:
         observation_count=memory.observation_count + 1,
         importance=importance,
         priority=min(1.0, memory.priority + importance - memory.importance),
-        strategic=max(memory.strategic, note.strategic or 0.0),
+        strategic=max(memory.strategic, _strategic(note)),
         pinned=memory.pinned or note.pinned,
         provisional=True,
     )
 
 
 def _showing(memory: Memory, latest: Observation) -> Memory:
+    """In the first person, the source says whose fact it is, whoever repeats it."""
+    is_personal = any(speaker(text, "") is not None for text in (memory.judged_text, memory.text))
     return replace(
         memory,
         last_observed_at=latest.observed_at,
-        source=latest.source,
+        source=memory.source if is_personal else latest.source,
         thread=latest.thread,
         metadata_json=latest.metadata_json,
     )
@@ -166,9 +189,9 @@ def resting_on(memory: Memory, observations: Sequence[Observation]) -> Memory:
     first = observations[0]
     if memory.wording_id not in {each.id for each in observations}:
         memory = replace(memory, text=first.text, wording_id=first.id)
+    source = next(each.source for each in observations if each.id == memory.wording_id)
     return replace(
-        _showing(memory, observations[-1]),
-        first_wording=None,
+        _showing(replace(memory, source=source, first_wording=None), observations[-1]),
         valid_from=first.observed_at,
         opening_sequence=first.sequence,
         observation_count=len(observations),
@@ -176,14 +199,11 @@ def resting_on(memory: Memory, observations: Sequence[Observation]) -> Memory:
     )
 
 
-async def _weigh_in_disputes(draft: Draft, memory_id: str, arrival: Arrival) -> None:
+async def _take_the_lead_in_disputes(draft: Draft, memory_id: str, arrival: Arrival) -> None:
+    """Repeating one side says nothing against the other, but makes it the newer."""
     for dispute in await draft.edges([memory_id], EdgeType.CONTRADICTS):
         [rival] = await draft.load([dispute.other_end(memory_id)])
-        if arrival.at < rival.last_observed_at:
-            continue
-        if dispute.end == memory_id:
-            await back_newer_side(draft, dispute, "The belief that disputes it was observed again.")
-        else:
+        if dispute.start == memory_id and arrival.at >= rival.last_observed_at:
             # Each side has now been said after the other, so neither is ever settled against.
             turned = replace(dispute, start=dispute.end, end=memory_id, backing=0, partial=True)
             draft.record(

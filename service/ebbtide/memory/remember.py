@@ -1,9 +1,11 @@
 """Stores a batch of notes in one commit. Each is judged as if it had come alone, in its turn."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from ebbtide import limits
 from ebbtide.errors import EbbtideError, InvalidArgumentError
 from ebbtide.memory.beliefs import load_believed
 from ebbtide.memory.context import Context
@@ -16,7 +18,7 @@ from ebbtide.policy.associations import association
 from ebbtide.policy.repeats import fingerprint
 from ebbtide.policy.verdicts import Relation
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import Association, State
+from ebbtide_graph.records import Association, Memory, State
 from ebbtide_graph.rows import from_json
 
 # A mistyped year would outrank every true correction for decades. This allows for a wrong zone.
@@ -86,8 +88,7 @@ class _Batch:
 
     async def _arrival(self, note: Note, wording: Wording) -> Arrival:
         for named in await self._draft.load([note.supersedes] if note.supersedes else []):
-            if note.key is None and note.subject == named.subject:
-                note = replace(note, key=named.key)
+            note = _inheriting(note, named)
         return Arrival(
             note=note,
             wording=wording,
@@ -100,13 +101,14 @@ class _Batch:
         _check_times(arrival, self._draft.now)
         if arrival.note.supersedes:
             await load_believed(self._draft, arrival.note.supersedes)
+            _check_inherited_metadata(arrival.note.metadata_json)
 
     async def _place(
         self, arrival: Arrival, neighbourhood: Neighbourhood, number: int
     ) -> Placement:
         draft = self._draft
         findings = await self._comparer.relate(draft, arrival, neighbourhood, number)
-        placement = await Timeline(draft, self._context.embedder, arrival, findings).place()
+        placement = await Timeline(self._context, draft, arrival, findings).place()
         if previous_id := neighbourhood.previous_turn(number, placement.observation_id):
             self._associate(previous_id, placement.memory_id, Association.THREAD, THREAD_STRENGTH)
         self._link_compatible(placement.memory_id, findings)
@@ -139,6 +141,36 @@ class _Batch:
             retired=await draft.views(placement.retired_ids),
             disputed=await draft.views(placement.disputed_ids),
             replayed=replayed,
+        )
+
+
+def _inheriting(note: Note, corrected: Memory) -> Note:
+    """A correction takes what it does not set. Who said it, where and when are its own."""
+    subject = note.subject or corrected.subject
+    metadata = json.loads(corrected.metadata_json) | json.loads(note.metadata_json)
+    keeps_importance = note.importance is None and not corrected.forgotten
+    return replace(
+        note,
+        subject=subject,
+        key=note.key or (corrected.key if subject == corrected.subject else None),
+        metadata_json=json.dumps(
+            metadata, ensure_ascii=False, sort_keys=True, separators=(",", ":")
+        ),
+        importance=corrected.importance if keeps_importance else note.importance,
+        strategic=corrected.strategic if note.strategic is None else note.strategic,
+        pinned=note.pinned or corrected.pinned,
+    )
+
+
+def _check_inherited_metadata(metadata_json: str) -> None:
+    if (
+        len(metadata_json.encode()) > limits.METADATA_BYTES
+        or len(json.loads(metadata_json)) > limits.METADATA_KEYS
+    ):
+        raise InvalidArgumentError(
+            "With what it inherits from the memory that it supersedes, the metadata is over the "
+            f"limit of {limits.METADATA_KEYS} keys or {limits.METADATA_BYTES // limits.KIB} KiB. "
+            "Retract that memory, and write this note without supersedes."
         )
 
 

@@ -1,4 +1,4 @@
-"""Brings back what was retired, hidden, forgotten or wrongly merged."""
+"""Brings back what was retired, hidden, forgotten, disputed or wrongly merged."""
 
 from dataclasses import replace
 
@@ -21,8 +21,12 @@ async def restore(draft: Draft, embedder: Embedder, target_id: str, reason: str)
 async def _reactivate(draft: Draft, memory_id: str, reason: str) -> Memory:
     memory = await load_one(draft, memory_id)
     state = memory.state_at(draft.now)
-    if state is State.ACTIVE and not memory.forgotten:
+    disputes = await draft.edges([memory_id], EdgeType.CONTRADICTS)
+    if state is State.ACTIVE and not memory.forgotten and not disputes:
         return memory
+    for rival in await draft.load(edge.other_end(memory_id) for edge in disputes):
+        # Saving makes it due, so the cascade gives back what the dispute had cost it.
+        draft.save(rival)
     pointers = await pointers_from(draft, memory_id)
     parents = [
         edge for edge in await draft.edges([memory_id], EdgeType.ABSTRACTS) if edge.end == memory_id
@@ -40,8 +44,10 @@ async def _reactivate(draft: Draft, memory_id: str, reason: str) -> Memory:
             spared=True,
         ),
         reason,
-        add=[_kept_apart(draft, memory_id, edge.end) for edge in pointers],
-        remove=pointers + parents,
+        add=[
+            _kept_apart(draft, memory_id, edge.other_end(memory_id)) for edge in pointers + disputes
+        ],
+        remove=pointers + parents + disputes,
     )
     if state is State.RETIRED and memory.key:
         await _take_back_key(draft, restored, memory.key)

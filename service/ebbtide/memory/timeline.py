@@ -5,13 +5,14 @@ from dataclasses import replace
 from datetime import datetime
 
 from ebbtide.memory import evidence
+from ebbtide.memory.absorbing import release_repeat
 from ebbtide.memory.beliefs import Cause, open_dispute, pointers_from, retire
+from ebbtide.memory.context import Context
 from ebbtide.memory.notes import Arrival, Outcome, Placement
 from ebbtide.memory.relations import Finding, Findings
-from ebbtide.models.embedder import Embedder
 from ebbtide.policy.verdicts import Relation
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import EdgeType, Observation, State
+from ebbtide_graph.records import EdgeType, Memory, Observation, State
 
 REASONS = {
     Cause.KEY: "A later value was given for its key.",
@@ -24,10 +25,11 @@ class Timeline:
     """Places one note."""
 
     def __init__(
-        self, draft: Draft, embedder: Embedder, arrival: Arrival, findings: Findings
+        self, context: Context, draft: Draft, arrival: Arrival, findings: Findings
     ) -> None:
         self._draft = draft
-        self._embedder = embedder
+        self._embedder = context.embedder
+        self._judge_version = context.judge.version
         self._arrival = arrival
         self._findings = findings
         self._retired: list[str] = []
@@ -47,7 +49,9 @@ class Timeline:
         if not repeat:
             self._open_disputes(memory_id)
         if self._disputed or self._retired:
-            self._draft.save(replace(self._draft.memories[memory_id], unswept=True))
+            self._draft.save(
+                replace(self._draft.memories[memory_id], unswept=True, judge_version="")
+            )
         return Placement(
             memory_id=memory_id,
             observation_id=observation.id,
@@ -67,7 +71,7 @@ class Timeline:
         later = [
             each
             for each in [*repeats, *conflicts, *resumed]
-            if self._start(each)[0] > self._arrival.at
+            if each and self._start(each)[0] > self._arrival.at
         ]
         following = min(later, key=self._start, default=None)
 
@@ -75,7 +79,7 @@ class Timeline:
         if repeat:
             observation = await self._merge(repeat)
         else:
-            observation = evidence.create(self._draft, self._arrival)
+            observation = evidence.create(self._draft, self._arrival, self._judge_version)
             if following:
                 ends_at, _ = self._start(following)
                 await self._retire(observation.memory_id, following.memory_id, ends_at, following)
@@ -84,12 +88,20 @@ class Timeline:
             self._retired.append(finding.memory_id)
         return observation, repeat
 
-    async def _split(self, finding: Finding) -> Finding:
+    async def _split(self, finding: Finding) -> Finding | None:
         """Gives what was observed after the note its own period. The first part keeps the id."""
         draft, memory_id = self._draft, finding.memory_id
         observations = await draft.observations(memory_id)
         after = [each for each in observations if each.observed_at > self._arrival.at]
-        resumed = await evidence.detach(draft, self._embedder, memory_id, after)
+        resumed: Memory | None
+        if after:
+            resumed = await evidence.detach(draft, self._embedder, memory_id, after)
+        else:
+            # What was observed later is a memory that it absorbed, unless that is gone.
+            resumed = await release_repeat(draft, memory_id, self._arrival.at)
+            draft.save(evidence.resting_on(draft.memories[memory_id], observations))
+        if resumed is None:
+            return None
         inherited = await pointers_from(draft, memory_id)
         inherited += await draft.edges([memory_id], EdgeType.CONTRADICTS)
         draft.record(
@@ -107,9 +119,20 @@ class Timeline:
         return replace(finding, memory_id=resumed.id)
 
     async def _merge(self, repeat: Finding) -> Observation:
-        return await evidence.merge(
-            self._draft, self._arrival, repeat.memory_id, repeat.judged_confidence
+        draft, memory_id = self._draft, repeat.memory_id
+        ended_at = draft.memories[memory_id].ends_at
+        observation = await evidence.merge(
+            draft, self._arrival, memory_id, repeat.judged_confidence
         )
+        # If the repeat made it last longer, it still ends where the next belief begins.
+        overlapped = [
+            each
+            for each in self._findings.of(Relation.SUPERSEDES) + self._findings.of(Relation.SAME)
+            if ended_at <= self._start(each)[0] < draft.memories[memory_id].ends_at
+        ]
+        if following := min(overlapped, key=self._start, default=None):
+            await self._retire(memory_id, following.memory_id, self._start(following)[0], following)
+        return observation
 
     async def _retire_outdated(self, conflicts: list[Finding], memory_id: str) -> None:
         """A repeat is evidence against rivals that were believed beside it."""
@@ -145,6 +168,7 @@ class Timeline:
             cause=finding.cause,
             successor_id=new_id,
             confidence=finding.judged_confidence,
+            judge_version=self._judge_version if finding.cause is Cause.JUDGE else None,
         )
 
     def _open_disputes(self, memory_id: str) -> None:
@@ -153,7 +177,7 @@ class Timeline:
             sides = memory_id, finding.memory_id
             if all(draft.memories[each].state_at(draft.now) is not State.RETIRED for each in sides):
                 older, newer = sides if self._is_observed_later(finding) else sides[::-1]
-                open_dispute(draft, older, newer, finding.verdict)
+                open_dispute(draft, older, newer, finding.verdict, self._judge_version)
                 self._disputed.append(finding.memory_id)
 
     def _held(self, findings: Iterable[Finding]) -> list[Finding]:

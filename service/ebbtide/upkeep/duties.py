@@ -12,6 +12,7 @@ from ebbtide.upkeep.jobs import (
     RECONSOLIDATE,
     SPLIT_ABSTRACTIONS,
 )
+from ebbtide.upkeep.jobs.second_look import SECOND_LOOK
 from ebbtide.upkeep.jobs.sweep import SWEEP
 from ebbtide.upkeep.review import PACE_BOOSTS, REVIEW
 from ebbtide.upkeep.shedding import SHED
@@ -54,14 +55,26 @@ _ROUTINES = (
         Duty(
             name="sweep",
             signal="unswept",
-            purpose="look for more beliefs that recent corrections replace",
+            purpose="check the chains of recent corrections",
             backlog_of="corrections not yet followed up",
             base=8,
             longest_wait=timedelta(minutes=1),
-            reads_per_item=4,
             stage=1,
         ),
         (SWEEP,),
+    ),
+    Routine(
+        Duty(
+            name=SECOND_LOOK.name,
+            signal="second_look_due",
+            purpose="judge again what an earlier judge decided, or a write had no room for",
+            backlog_of="memories due a second look",
+            base=8,
+            longest_wait=timedelta(minutes=1),
+            reads_per_item=20,
+            stage=1,
+        ),
+        (SECOND_LOOK,),
     ),
     DREAM,
     Routine(

@@ -7,6 +7,7 @@ from datetime import timedelta
 from ebbtide.upkeep.worker import Worker
 from ebbtide_graph import leases
 from ebbtide_graph.errors import StoreError
+from ebbtide_graph.second_looks import adopt_judge
 
 # Turns under way share the budget page by page, so a long one does not hold up the rest.
 TURNS_AT_ONCE = 8
@@ -22,6 +23,7 @@ class Loop:
         self._worker = worker
         self._tick = tick
         self._turns: dict[str, asyncio.Task[bool]] = {}
+        self._has_adopted_judge = False
 
     async def keep_going(self) -> None:
         seconds = self._tick.total_seconds()
@@ -52,6 +54,9 @@ class Loop:
         context = self._worker.context
         self._turns = {name: turn for name, turn in self._turns.items() if not turn.done()}
         try:
+            if not self._has_adopted_judge:
+                await adopt_judge(context.store, context.judge.version, context.clock())
+                self._has_adopted_judge = True
             due = await leases.due_namespaces(
                 context.store.database,
                 context.clock(),

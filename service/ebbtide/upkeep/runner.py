@@ -57,7 +57,7 @@ class Runner:
     async def carry_out(self, found: Survey, steps: Sequence[Step]) -> list[Run]:
         """Stops after a run that had to be undone, since the plan no longer holds."""
         already = len(self.runs)
-        async with self._pacer.piece():
+        async with self._pacer.piece(found.namespace.name):
             signals = await measure_signals(self._context, found)
         # Each is a job, and where its next page begins.
         work: list[tuple[Step, Job, object | None]] = [
@@ -150,7 +150,7 @@ class Runner:
                 await check.before_commit(draft)
             return draft, page
 
-        async with self._pacer.piece():
+        async with self._pacer.piece(ledger.opened.namespace):
             began = time.monotonic()
             draft, page = await self._context.editor.edit(
                 ledger.opened.namespace,
@@ -169,7 +169,7 @@ class Runner:
 
     async def _close(self, ledger: Ledger, check: SelfCheck, fence: int) -> Run:
         run = ledger.so_far()
-        async with self._pacer.piece():
+        async with self._pacer.piece(run.namespace):
             verdict = await check.verdict()
             sizes = await census.sizes(self._database, run.namespace) if run.changed else run.sizes
         run = replace(

@@ -19,8 +19,9 @@ ABSTRACTIONS_IN_A_PAGE = 20
 # If one of these is not as the run left it, the memory has changed since.
 _TELLING = ("state", "valid_to", "wording_id", "importance", "priority", "strategic")
 # The jobs work these out again.
-_BOOKKEEPING = {"due_at", "provisional", "placing", "spared", "stale", "unswept"}
+_BOOKKEEPING = {"due_at", "judge_version", "provisional", "placing", "spared", "stale", "unswept"}
 _POINTERS = (EdgeType.ABSTRACTS, EdgeType.RETIRED_BY)
+_VERDICTS = (EdgeType.RETIRED_BY, EdgeType.CONTRADICTS)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -136,12 +137,26 @@ async def _put_back(draft: Draft, memory: Memory, undo: Undo, reason: str, *, sp
             else replace(earlier, provisional=True)
         )
     returning = [each for each in undo.removed if _can_return(draft, each, memory.id)]
+    decided = _pairs_decided(undo)
     parted = [
         Edge(type=EdgeType.KEPT_APART, start=each.start, end=each.end, at=draft.now)
-        for each in undo.added
-        if spared and each.type in (EdgeType.RETIRED_BY, EdgeType.CONTRADICTS)
+        for each in decided
+        if spared
     ]
-    draft.record("undo", earlier, reason, add=returning + parted, remove=undo.added)
+    if decided and not spared:
+        earlier = replace(earlier, judge_version="")
+    leaving = list(undo.added)
+    if earlier.state is State.RETIRED:
+        leaving += await draft.edges([memory.id], EdgeType.CONTRADICTS)
+    draft.record("undo", earlier, reason, add=returning + parted, remove=leaving)
+
+
+def _pairs_decided(undo: Undo) -> list[Edge]:
+    """The verdicts that an event gave or took back. One that it only renewed decided nothing."""
+    if not undo.added and undo.after.get("state") != State.RETIRED:
+        return [each for each in undo.removed if each.type in _VERDICTS]
+    renewed = {each.key for each in undo.removed}
+    return [each for each in undo.added if each.type in _VERDICTS and each.key not in renewed]
 
 
 def _can_return(draft: Draft, edge: Edge, memory_id: str) -> bool:

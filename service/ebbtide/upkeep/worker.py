@@ -1,7 +1,8 @@
 """What can be done to one namespace: a turn of the loop, or what a caller asks for."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
@@ -69,7 +70,7 @@ class Worker:
     async def undo(self, namespace: str, run_id: str) -> Undoing:
         database = self.context.store.database
         if await runs.read_run(database, namespace, run_id):
-            async with leased(self.context, namespace, self._lease_length, wait=True) as lease:
+            async with self._leased_for_a_caller(namespace) as lease:
                 # It may have ended while the lease was awaited.
                 if lease and (run := await runs.read_run(database, namespace, run_id)):
                     return await undo_run(self.context, run, lease.fence, why="by a caller")
@@ -89,10 +90,11 @@ class Worker:
         await self.context.usage.flush()
         if preview:
             runner = Runner(self.context, self._pacer, trigger, None, on_progress)
-            found = await self._survey(namespace)
-            await runner.carry_out(found, choose(found, True))
+            with self._pacer.caller_waiting(namespace):
+                found = await self._survey(namespace)
+                await runner.carry_out(found, choose(found, True))
             return Report(runner.runs, runner.examples)
-        async with leased(self.context, namespace, self._lease_length, wait=True) as lease:
+        async with self._leased_for_a_caller(namespace) as lease:
             if lease is None:
                 return Report()
             runner = Runner(self.context, self._pacer, trigger, lease.fence, on_progress)
@@ -104,6 +106,12 @@ class Worker:
                     break
             await self._lapse(lease)
             return Report(runner.runs)
+
+    @asynccontextmanager
+    async def _leased_for_a_caller(self, namespace: str) -> AsyncIterator[Lease | None]:
+        with self._pacer.caller_waiting(namespace):
+            async with leased(self.context, namespace, self._lease_length, wait=True) as lease:
+                yield lease
 
     async def _tend(self, lease: Lease) -> None:
         if (await self.context.store.namespace(lease.namespace)).policy.paused:
@@ -138,7 +146,7 @@ class Worker:
         if lease.pace.lapsing_at is None or lease.pace.lapsing_at <= now + LAPSE_EVERY / 2:
             more_now = more_to_come = True
             while more_now:
-                async with self._pacer.piece():
+                async with self._pacer.piece(lease.namespace):
                     more_now, more_to_come = await census.lapse(
                         self.context.store.database, lease.namespace, now
                     )
@@ -146,5 +154,5 @@ class Worker:
         lease.due_at = min(filter(None, (lease.due_at, lease.pace.lapsing_at)), default=None)
 
     async def _survey(self, namespace: str) -> Survey:
-        async with self._pacer.piece():
+        async with self._pacer.piece(namespace):
             return await survey(self.context, namespace)

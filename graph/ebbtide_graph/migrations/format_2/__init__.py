@@ -4,6 +4,7 @@ Their statements are in cypher/migrate. Indexes and constraints are in cypher/sc
 and are ready before the first step.
 """
 
+from ebbtide_graph.migrations.format_2.judge_versions import mark_judge_unknown
 from ebbtide_graph.migrations.steps import Step
 
-STEPS: tuple[Step, ...] = ()
+STEPS: tuple[Step, ...] = (mark_judge_unknown,)

@@ -117,6 +117,7 @@ async def _retire(
         cause=Cause.CASCADE,
         successor_id=rival.id if rival else None,
         confidence=contradiction,
+        judge_version=dispute.judge_version if dispute else None,
     )
 
 
