@@ -82,14 +82,17 @@ _MEMORY = Schema(
     importance priority strategic contradiction pinned trust trust_history helpful_count
     unhelpful_count forgotten stability difficulty reviewed_at use_count last_used_at last_recall_id
     unscored_uses provisional spared stale unswept due_at leaves_at cascade_stamp standing helped_at
-    boosted_at rewarded_count connected_at placing shape set_apart support cohesion""",
+    boosted_at rewarded_count connected_at placing shape set_apart support cohesion
+    judge_version""",
     left_out=("namespace",),
 )
 _OBSERVATION = Schema(
     "id sequence memory_id text source thread metadata_json observed_at recorded_at",
     left_out=("namespace", "fingerprint"),
 )
-_EDGE = Schema("type start end kind at strength prune_at confidence reason backing partial")
+_EDGE = Schema(
+    "type start end kind at strength prune_at confidence reason backing partial judge_version"
+)
 _UNDO = Schema(
     "before after added removed",
     parts={"before": _MEMORY, "after": _MEMORY, "added": _EDGE, "removed": _EDGE},
