@@ -201,6 +201,26 @@ def test_the_newer_side_of_a_dispute_is_lifted_over_the_older(memory, service):
     assert after[1].score == pytest.approx(before[0].score, abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("question", "answer", "bystander"),
+    [
+        (
+            "Where is the spare key to the greenhouse?",
+            "The spare key to the greenhouse is under the third flagstone.",
+            "Greenhouse tray 0 was watered and its vent key turned.",
+        ),
+        ("When does the shop close?", "The shop closes at six.", "The shop has a new awning."),
+        ("Who services the lift?", "Orlo services the lift.", "The lift has a mirror."),
+    ],
+)
+def test_a_newer_side_that_does_not_answer_stays_behind(
+    memory, service, question, answer, bystander
+):
+    older, newer = store(memory, [answer, bystander])
+    dispute(service, memory, older, newer)
+    assert ids(memory.recall(question)) == [older, newer]
+
+
 def test_activation_does_not_cross_a_dispute(memory, service):
     older, newer = store(memory, ["The checkout page times out.", "Bees swarm in May."])
     memory.link(older, newer)
@@ -282,11 +302,17 @@ def test_a_forgotten_answer_ranks_last_of_the_answers_and_above_the_rest(memory)
     assert ids(hits).index(top) == 2 and "forgotten" in hits[2].why.summary
 
 
-def test_the_token_budget_passes_over_what_does_not_fit(memory, service):
-    store(memory, ["The canoe is red. " * 20, "The canoe leaks.", "The canoe has two seats."])
-    hits = memory.recall("Is the canoe red?", max_tokens=12)
-    assert len(hits) == 2
-    assert sum(map(service.context.embedder.count_tokens, texts(hits))) <= 12
+def test_a_hit_over_the_token_budget_gives_the_part_that_matched(memory, service):
+    answer = "The spare key is under the heron statue."
+    long = " ".join([*CLUTTER[:40], answer, *CLUTTER[40:80]])
+    long_id, _ = store(memory, [long, "A key broke."])
+    for budget, part in {140: answer, 16: answer, 4: "spare key is under", 1: "spare"}.items():
+        hits = memory.recall("Where is the spare key?", max_tokens=budget, peek=True)
+        assert hits[0].memory.id == long_id and hits[0].cut
+        assert part in hits[0].memory.text and hits[0].memory.text in long
+        assert not any(hit.cut for hit in hits[1:])
+        assert sum(map(service.context.embedder.count_tokens, texts(hits))) <= budget
+    assert memory.get(long_id).text == long
 
 
 def test_the_reranker_lifts_an_answer_over_an_echo_of_the_question(memory):

@@ -17,6 +17,8 @@ NOW = datetime(2025, 3, 12, 15, tzinfo=UTC)
         ("on Sept 9 2021", "2021-09-09", "2021-09-10"),
         ("on December 24", "2024-12-24", "2024-12-25"),
         ("in May 2020", "2020-05-01", "2020-06-01"),
+        ("this May we met", "2024-05-01", "2024-06-01"),
+        ("in may", "2024-05-01", "2024-06-01"),
         ("in March", "2025-03-01", "2025-04-01"),
         ("during 2019", "2019-01-01", "2020-01-01"),
         ("yesterday", "2025-03-11", "2025-03-12"),
@@ -31,7 +33,7 @@ def test_a_date_is_read(question, start, end):
 
 
 @pytest.mark.parametrize(
-    "question", ["May I deploy?", "Is port 2049 open?", "On 2023-13-45?", "Who are the 3 marshals?"]
+    "question", ["May I deploy?", "Why do we think this may fail?", "Step 3 may hang", "Is port 2049 open?", "On 2023-13-45?", "Who are the 3 marshals?"]
 )
 def test_what_only_looks_like_a_date_is_none(question):
     assert spans_in(question, NOW) == []

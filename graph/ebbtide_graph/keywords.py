@@ -1,30 +1,61 @@
-"""Full-text queries. The index has no filter, so each passage carries tokens for its scope."""
+"""Keyword search in which a namespace's scores depend on its own notes alone.
+
+All namespaces share one index, and Lucene's BM25 counts over all of it. So a term is stored as a
+hash that includes the namespace, and a query brings its own weights in place of Lucene's.
+"""
 
 import hashlib
-import re
+import math
+from collections.abc import Iterable, Mapping
 
-# Lucene refuses more than 1,024 clauses, and one quoted word can become several.
-MOST_WORDS = 64
-LONGEST_WORD = 80
+from ebbtide_graph.database import Database, Row
+from ebbtide_graph.words import terms, words
 
-_WORD = re.compile(r"\w+(?:[.'\u2019]\w+)*")
-
-
-def scope_token(namespace: str, subject: str | None = None) -> str:
-    """Ends in a digit, so that stemming leaves it alone."""
-    scope = namespace if subject is None else f"{namespace}\0{subject}"
-    return f"s{hashlib.sha256(scope.encode()).hexdigest()[:20]}0"
+# Lucene refuses a query of too many clauses.
+MOST_TERMS = 64
 
 
-def words(text: str) -> list[str]:
-    """The distinct words of a text, in order. None holds a character of Lucene's syntax."""
-    return list(dict.fromkeys(word[:LONGEST_WORD] for word in _WORD.findall(text.lower())))
+def indexed_properties(text: str, namespace: str, subject: str) -> Row:
+    """What a passage stores so that it can be found by its words."""
+    tokens = [_token(namespace, each) for each in (_subject_term(subject), *terms(text))]
+    return {"terms": " ".join(tokens), "word_count": len(words(text))}
 
 
-def keyword_query(text: str, namespace: str, subject: str | None = None) -> str | None:
-    """None if the text has no words. Stop words alone match the whole scope with a score of 0."""
-    longest = sorted(words(text), key=len, reverse=True)[:MOST_WORDS]
-    if not longest:
+def longest(found: Iterable[str], most: int = MOST_TERMS) -> tuple[str, ...]:
+    return tuple(sorted(dict.fromkeys(found), key=len, reverse=True)[:most])
+
+
+async def rarities(
+    database: Database, namespace: str, wanted: Iterable[str], most_counted: int
+) -> dict[str, float]:
+    """BM25's inverse document frequency, for those of the terms that the namespace holds."""
+    queries = [[each, lucene_query({each: 1}, namespace)] for each in dict.fromkeys(wanted)]
+    rows = await database.read(
+        "recall/term_counts", namespace=namespace, queries=queries, most_counted=most_counted
+    )
+    return {
+        row["term"]: math.log((max(row["size"], row["holders"]) + 1) / (row["holders"] + 0.5))
+        for row in rows
+        if row["holders"]
+    }
+
+
+def lucene_query(
+    weights: Mapping[str, float], namespace: str, subject: str | None = None
+) -> str | None:
+    """A passage scores the sum of the weights of the terms that it holds."""
+    if not weights:
         return None
-    quoted = " ".join(f'"{word}"' for word in longest)
-    return f"+scope:{scope_token(namespace, subject)}^0 +text:({quoted})"
+    # Lucene gives a prefix a constant score. Tokens have one length, so each matches only itself.
+    any_term = " ".join(f"{_token(namespace, each)}*^{weights[each]:.6f}" for each in weights)
+    if subject is None:
+        return any_term
+    return f"+{_token(namespace, _subject_term(subject))}^0 +({any_term})"
+
+
+def _subject_term(subject: str) -> str:
+    return f"\0{subject}"
+
+
+def _token(namespace: str, term: str) -> str:
+    return hashlib.blake2b(f"{namespace}\0{term}".encode(), digest_size=8).hexdigest()

@@ -4,16 +4,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import TypeVar
 
 from ebbtide_graph.database import Row
-from ebbtide_graph.keywords import keyword_query
+from ebbtide_graph.keywords import longest, lucene_query, rarities
 from ebbtide_graph.records import Vector
 from ebbtide_graph.rows import from_row, packed
 from ebbtide_graph.store import Store
+from ebbtide_graph.words import terms
 
 NEIGHBOURS_BY_MEANING = 12
 NEIGHBOURS_BY_KEYWORD = 8
+# Each term costs a count, and only the rare ones find a neighbour that meaning misses.
+TERMS_PER_NOTE = 32
+MOST_COUNTED = 200
 
 Found = TypeVar("Found")
 
@@ -79,13 +84,20 @@ async def previous_turns(
 
 async def nearby(store: Store, namespace: str, probes: Sequence[Probe]) -> dict[int, list[Nearby]]:
     """Beliefs open to the judge, by vector and by keyword: a correction may share little."""
+    wanted = {each.number: longest(terms(each.text), TERMS_PER_NOTE) for each in probes}
+    rarity = await rarities(store.database, namespace, chain(*wanted.values()), MOST_COUNTED)
+
+    def keywords(probe: Probe) -> str | None:
+        weights = {each: rarity[each] for each in wanted[probe.number] if each in rarity}
+        return lucene_query(weights, namespace, probe.subject)
+
     rows = [
         {
             "number": each.number,
             "at": each.at,
             "subject": each.subject,
             "vector": packed(vector),
-            "keywords": None if position else keyword_query(each.text, namespace, each.subject),
+            "keywords": None if position else keywords(each),
         }
         for each in probes
         for position, vector in enumerate(each.vectors)

@@ -12,7 +12,7 @@ from neo4j import vector as bolt
 from pydantic import TypeAdapter
 
 from ebbtide_graph.database import Row
-from ebbtide_graph.keywords import scope_token
+from ebbtide_graph.keywords import indexed_properties
 from ebbtide_graph.records import Memory, Observation, Passage, Vector
 
 if TYPE_CHECKING:
@@ -96,14 +96,13 @@ def search_filters(memory: Memory) -> Row:
 
 
 def passage_row(passage: Passage, memory: Memory) -> Row:
-    tokens = scope_token(memory.namespace), scope_token(memory.namespace, memory.subject)
     return {
         "embedding": packed(passage.embedding),
         "properties": {
             "memory_id": memory.id,
             "namespace": memory.namespace,
             "subject": memory.subject,
-            "scope": " ".join(tokens),
+            **indexed_properties(passage.text, memory.namespace, memory.subject),
             "fingerprint": passage.fingerprint,
             "position": passage.position,
             "text": passage.text,

@@ -1,13 +1,12 @@
 """Finds the candidates for a question, in one round trip for each scope."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from ebbtide_graph.database import Database, Row
-from ebbtide_graph.keywords import scope_token
+from ebbtide_graph.keywords import lucene_query
 from ebbtide_graph.records import END_OF_TIME, Condition, State, Vector
 from ebbtide_graph.rows import packed, times_as_text, to_row
 
@@ -109,7 +108,7 @@ async def search(
     database: Database,
     scope: Scope,
     vector: Vector,
-    terms: Sequence[str],
+    weights: Mapping[str, float],
     *,
     depth: int,
     seeds: int,
@@ -122,7 +121,7 @@ async def search(
         "recall/search",
         **scope.parameters(),
         vector=packed(vector),
-        keywords=[_keyword_query(terms, scope)] if terms else [],
+        keywords=lucene_query(weights, scope.namespace, scope.subject),
         keyword_reach=max(KEYWORD_REACH, depth),
         depth=depth,
         seeds=seeds,
@@ -174,9 +173,3 @@ async def nearest_matching(
         depth=depth,
     )
     return [row["id"] for row in rows]
-
-
-def _keyword_query(terms: Sequence[str], scope: Scope) -> str:
-    """Each term is quoted, so none is read as syntax, and one of several words is a phrase."""
-    quoted = " ".join('"' + re.sub(r'["\\]', " ", term) + '"' for term in terms)
-    return f"+scope:{scope_token(scope.namespace, scope.subject)}^0 +text:({quoted})"

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from ebbtide_graph.admin.holding import holding
 from ebbtide_graph.database import Database, Row
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.keywords import keyword_query
+from ebbtide_graph.keywords import MOST_TERMS, lucene_query
 from ebbtide_graph.records import Condition, Event, Observation, new_id
 from ebbtide_graph.rows import from_json, from_row, to_json, to_row
+from ebbtide_graph.words import terms
 
 MEMORIES_PER_PAGE = 250
 # How many passages are tried for one word before it counts as held by none.
@@ -127,7 +128,7 @@ async def words_still_held(
     rows = await _read(
         draft,
         "words_held",
-        words=[{"text": each, "query": keyword_query(each, draft.namespace)} for each in words],
+        words=[{"text": each, "query": lucene_query(dict.fromkeys(terms(each)[:MOST_TERMS], 1), draft.namespace)} for each in words],
         leaving=list({each.memory_id + each.fingerprint for each in leaving}),
         depth=SEARCH_DEPTH,
     )

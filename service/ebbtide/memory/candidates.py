@@ -34,6 +34,8 @@ class Gatherer:
     question: Question
     query: Query
     vector: Vector
+    # What each of the question's terms is worth in this namespace.
+    weights: dict[str, float]
     now: datetime
 
     async def gather(self, depth: int) -> Found:
@@ -72,7 +74,7 @@ class Gatherer:
             self.store.database,
             scope,
             self.vector,
-            self.query.terms,
+            self.weights,
             depth=depth,
             seeds=SEEDS,
             also=also or (),

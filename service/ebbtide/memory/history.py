@@ -7,7 +7,7 @@ from itertools import accumulate, takewhile, zip_longest
 from ebbtide.limits import PAGE_BYTES
 from ebbtide.memory.beliefs import no_such_memory
 from ebbtide.memory.context import Context
-from ebbtide.memory.reading import OVERHEAD_BYTES
+from ebbtide.memory.sizes import most_bytes
 from ebbtide_graph.chains import stored_chain
 from ebbtide_graph.records import EdgeType, Event, MemoryView, Observation, State
 
@@ -40,7 +40,7 @@ async def history_page(
         observations = await store.observations(namespace, ids, skip, ITEMS_PER_PERIOD + 1)
         events = await store.events(namespace, ids, skip, ITEMS_PER_PERIOD + 1)
         sources = (await _source_ids(context, view))[skip:]
-        room -= _size(view.memory.text, view.memory.metadata_json)
+        room -= most_bytes(view)
         sizes = _running_sizes(observations, events, sources)
         fitting = list(takewhile(room.__ge__, sizes[:ITEMS_PER_PERIOD]))
         taken = len(fitting)
@@ -60,18 +60,14 @@ async def history_page(
     return periods, (following, 0) if following < len(chain) else None
 
 
-def _size(*texts: str) -> int:
-    return OVERHEAD_BYTES + sum(len(each.encode()) for each in texts)
-
-
 def _running_sizes(
     observations: Sequence[Observation], events: Sequence[Event], sources: Sequence[str]
 ) -> list[int]:
     """The bytes that the first one, two, ... items of all three lists take."""
     columns = zip_longest(
-        (_size(each.text, each.metadata_json) for each in observations),
-        (_size(each.reason) for each in events),
-        (len(each) for each in sources),
+        map(most_bytes, observations),
+        map(most_bytes, events),
+        map(most_bytes, sources),
         fillvalue=0,
     )
     return list(accumulate(sum(each) for each in columns))

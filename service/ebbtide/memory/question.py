@@ -22,6 +22,8 @@ class Question:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Hit:
     view: MemoryView
+    # The passage that matched the question best.
+    passage: str
     score: float
     summary: str
     parts: dict[str, float]
@@ -31,3 +33,5 @@ class Hit:
     matched: bool
     # The memory whose association brought it in, if it would not have been a hit alone.
     reached_from: str | None = None
+    # The view holds only a part of the memory's text.
+    cut: bool = False

@@ -6,12 +6,12 @@ from ebbtide.errors import NotFoundError
 from ebbtide.limits import PAGE_BYTES
 from ebbtide.memory.beliefs import no_such_memory
 from ebbtide.memory.context import Context
+from ebbtide.memory.sizes import most_bytes
 from ebbtide_graph import lookups
 from ebbtide_graph.records import Condition, MemoryView, State
 
 # How many memories one page may test against conditions, so that its cost is bounded.
 MOST_TESTED = 5000
-OVERHEAD_BYTES = 1024
 
 
 async def get(context: Context, namespace: str, memory_id: str) -> MemoryView:
@@ -55,9 +55,8 @@ async def list_page(
         for view in (
             await context.store.matching_views(namespace, list(sequences), where)
         ).values():
-            memory = view.memory
-            page_bytes += len((memory.text + memory.metadata_json).encode()) + OVERHEAD_BYTES
-            if len(page) == size or page_bytes > PAGE_BYTES:
+            page_bytes += most_bytes(view)
+            if len(page) == size or (page and page_bytes > PAGE_BYTES):
                 return page, page[-1].memory.sequence
             page.append(view)
         if len(sequences) <= step:

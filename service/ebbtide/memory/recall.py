@@ -1,15 +1,18 @@
 """Answers a question. It writes nothing: the caller logs use from the hits that matched."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ebbtide.memory.candidates import Gatherer, folds_details, is_visible
 from ebbtide.memory.context import Context
 from ebbtide.memory.question import Hit, Question
 from ebbtide.policy import ranking
+from ebbtide.policy.excerpts import excerpt, fragment
 from ebbtide.policy.explaining import scaled_parts, summary
 from ebbtide.policy.folding import fold
-from ebbtide.policy.query import read_query
+from ebbtide.policy.query import Query, read_query
 from ebbtide.policy.relevance import Answer, weigh
+from ebbtide_graph.keywords import rarities
 from ebbtide_graph.records import MemoryView
 
 # Passages asked of each index: this many, and as many again as the limit.
@@ -19,6 +22,8 @@ DEEPENING = 6
 DEEPEST = 7000
 DEEPEST_FOR_VARIETY = 300
 RERANKED = 30
+# A term that more passages hold than this weighs as if this many did.
+MOST_COUNTED = 1000
 # A recall is a use of the hits that come this close to its best.
 MATCHED_SHARE = 0.7
 MOST_MATCHED = 5
@@ -28,7 +33,8 @@ async def recall(context: Context, question: Question) -> list[Hit]:
     now = context.clock()
     query = read_query(question.query, now)
     vector = await context.embedder.embed_query(question.query)
-    gatherer = Gatherer(context.store, question, query, vector, now)
+    weights = await rarities(context.store.database, question.namespace, query.terms, MOST_COUNTED)
+    gatherer = Gatherer(context.store, question, query, vector, weights, now)
     ranked = await _rank(context, gatherer)
     chosen = ranked[: question.limit]
     ids = [answer.id for answer in chosen]
@@ -38,7 +44,7 @@ async def recall(context: Context, question: Question) -> list[Hit]:
         for place, answer in enumerate(chosen)
         if (view := views.get(answer.id)) and is_visible(question, view, now)
     ]
-    return _within_budget(context, hits, question.max_tokens) if question.max_tokens else hits
+    return _within_budget(context, query, hits, question.max_tokens) if question.max_tokens else hits
 
 
 async def _rank(context: Context, gatherer: Gatherer) -> list[Answer]:
@@ -53,7 +59,7 @@ async def _rank(context: Context, gatherer: Gatherer) -> list[Answer]:
             texts = [answer.candidate.text for answer in best]
             ranking.apply_rerank(best, await context.reranker.score(question.query, texts))
         ranking.apply_standing(answers, now)
-        ranked = ranking.order(answers, question.limit)
+        ranked = ranking.order(query, answers, question.limit)
         depth *= DEEPENING
         if not (found.cut_short and _needs_more(ranked, question.limit, depth)):
             return ranked
@@ -71,6 +77,7 @@ def _hit(answer: Answer, view: MemoryView, place: int, best: float) -> Hit:
     brought_in = not answer.candidate.matched or answer.parts.get("associations", 0) > answer.own
     return Hit(
         view=view,
+        passage=answer.candidate.matched_text,
         score=ranking.score(answer.total),
         summary=summary(answer),
         parts=scaled_parts(answer),
@@ -80,12 +87,23 @@ def _hit(answer: Answer, view: MemoryView, place: int, best: float) -> Hit:
     )
 
 
-def _within_budget(context: Context, hits: list[Hit], tokens: int) -> list[Hit]:
-    """A hit that is too long is passed over, so that it does not cost the shorter ones too."""
-    kept = []
+def _within_budget(context: Context, query: Query, hits: list[Hit], tokens: int) -> list[Hit]:
+    """A hit that is too long gives the part that matched. Only the best is cut mid-sentence."""
+    count = context.embedder.count_tokens
+
+    def fits(text: str) -> bool:
+        return count(text) <= tokens
+
+    kept: list[Hit] = []
     for hit in hits:
-        length = context.embedder.count_tokens(hit.view.memory.text)
-        if length <= tokens:
-            kept.append(hit)
-            tokens -= length
+        memory = hit.view.memory
+        text = memory.text if fits(memory.text) else excerpt(query, hit.passage, fits)
+        if not text and not kept:
+            text = fragment(query, hit.passage, fits)
+        if text:
+            view = replace(hit.view, memory=replace(memory, text=text))
+            kept.append(replace(hit, view=view, cut=text != memory.text))
+            tokens -= count(text)
+        if not tokens:
+            break
     return kept

@@ -36,6 +36,8 @@ _CALENDAR = [
         _DURING + _YEAR,
     )
 ]
+# Without its capital, and with a word after it, this is the verb: "this may fail".
+_VERB_MAY = re.compile(r"\bmay(?= +(?!(?:of|the) [0-9])[^\W\d])")
 _COUNTS = ("a", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _UNIT = r"(?P<unit>day|week|month|year)"
 _RELATIVE = re.compile(
@@ -53,7 +55,7 @@ class Span:
 
 def spans_in(question: str, now: datetime) -> list[Span]:
     """A date without a year gives one span for each recent year, the latest first."""
-    text = question.lower()
+    text = _VERB_MAY.sub("might", question).lower()
     spans: list[Span] = []
     for pattern in _CALENDAR:
         for match in pattern.finditer(text):

@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from statistics import median
 
-from ebbtide.policy.query import Query, stems
+from ebbtide.policy.query import Query
 from ebbtide.policy.relevance import Answer, nearness_in_time
+from ebbtide_graph.words import terms
 
 # How far a source must lead its siblings and its abstraction to answer for itself.
 CLEAR_LEAD = 0.25
@@ -76,11 +77,11 @@ def _on_the_day(query: Query, sources: list[Answer], size: int) -> list[Answer]:
 
 def _leading(query: Query, parent: Answer, sources: list[Answer], size: int) -> list[Answer]:
     """Those well ahead of their siblings that tell the asker more than the abstraction does."""
-    said = {each: query.topics & stems(each.candidate.matched_text) for each in sources}
+    said = {each: query.topics_in(each.candidate.matched_text) for each in sources}
     holders = Counter(topic for topics in said.values() for topic in topics)
     most = min(MOST_SINGLED_OUT, max(1, size // 4))
     rare = {topic for topic, count in holders.items() if count <= most}
-    quoted = stems(parent.candidate.matched_text)
+    quoted = query.topics_in(parent.candidate.matched_text)
     leading = []
     for source in sources:
         news = said[source] - quoted
@@ -95,4 +96,4 @@ def _leading(query: Query, parent: Answer, sources: list[Answer], size: int) -> 
 def _names(source: Answer) -> set[str]:
     """An abstraction may list a name as an example, and the name still means that one source."""
     words = source.candidate.matched_text.split()[1:]
-    return stems(" ".join(word for word in words if word.istitle()))
+    return set(terms(" ".join(word for word in words if word.istitle())))

@@ -1,28 +1,16 @@
 """Reads a question: the words to search for, the identifiers in it and the days that it names."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+
+import regex
 
 from ebbtide.policy.dates import Span, spans_in
-from ebbtide.policy.wording import FUNCTION_WORDS, stem
+from ebbtide.policy.wording import FUNCTION_WORDS
+from ebbtide_graph.keywords import MOST_TERMS, longest
+from ebbtide_graph.words import compounds, stem, terms, words
 
-# Lucene refuses a query of too many clauses.
-MOST_TERMS = 64
-LONGEST_TERM = 120
-
-# Scripts that are written without spaces: kana and Han.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-_UNIT = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_WORD = re.compile(r"\w+(?:[.'\u2019]\w+)*")
-# Words joined by punctuation, such as "R02-M1", "src/app" or "10.0.0.7:8080".
-_COMPOUND = re.compile(r"\w+(?:[-./:=@#]+\w+)*")
-_CONTRACTION = re.compile(r"['\u2019](?:s|t|d|m|ll|re|ve)$")
-_DIGIT = re.compile(r"\d")
-
-_stem = lru_cache(maxsize=1 << 16)(stem)
+_UNCAPITALISED = regex.compile(r"\b\p{Ll}+\b")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,51 +18,49 @@ class Query:
     terms: tuple[str, ...]
     # The stems of the words that say what it is about.
     topics: frozenset[str]
-    # Terms with a digit in them, which only an exact match answers.
+    # Compounds with a digit in them, which only an exact match answers.
     identifiers: tuple[str, ...]
+    # The words that may be part of a name, and those that may be part of a capitalised one.
+    name_words: frozenset[str]
+    capitalised: frozenset[str]
     spans: tuple[Span, ...]
+
+    def topics_in(self, text: str) -> frozenset[str]:
+        return self.topics.intersection(terms(text))
 
     def coverage(self, text: str) -> float:
         """The share of the question's topics that a text has."""
-        return len(self.topics & stems(text)) / len(self.topics) if self.topics else 0.0
+        return len(self.topics_in(text)) / len(self.topics) if self.topics else 0.0
 
     def identifiers_in(self, text: str) -> set[str]:
-        lowered = text.lower() if self.identifiers else ""
-        return {
-            each
-            for each in self.identifiers
-            if each in lowered
-            and re.search(rf"(?<![a-z0-9]){re.escape(each)}(?![a-z0-9])", lowered)
-        }
+        spaced = f" {' '.join(words(text))} " if self.identifiers else ""
+        return {each for each in self.identifiers if f" {each} " in spaced}
 
     def names(self, name: str) -> bool:
-        parts = stems(name)
-        return bool(parts) and parts <= self.topics
-
-
-def stems(text: str) -> set[str]:
-    return set(map(_stem, _UNIT.findall(text.casefold())))
+        """A name is not stemmed, and "the bill" does not name Bill."""
+        parts = set(words(name))
+        return bool(parts) and parts <= (self.capitalised if name.istitle() else self.name_words)
 
 
 def read_query(text: str, now: datetime) -> Query:
-    spaced = _UNSPACED_RUN.sub(" ", text.lower())
-    words = _WORD.findall(spaced)
-    telling = [word for word in words if _CONTRACTION.sub("", word) not in FUNCTION_WORDS]
-    pairs = [
-        run[at : at + 2] for run in _UNSPACED_RUN.findall(text) for at in range(len(run) - 1 or 1)
-    ]
+    said = words(text)
     # A question of function words alone, such as "the who", means them.
-    words = [*telling, *pairs] or words
-    compounds = _COMPOUND.findall(spaced)
-    phrases = [each for each in compounds if not _WORD.fullmatch(each)]
+    telling = [word for word in said if word not in FUNCTION_WORDS] or said
+    topics = frozenset(map(stem, telling))
+    idle = set(map(stem, said)) - topics
+    numbered = (" ".join(each) for each in compounds(text))
     return Query(
-        terms=_longest([*words, *phrases]),
-        topics=frozenset(stems(" ".join(_CONTRACTION.sub("", word) for word in words))),
-        identifiers=_longest([each for each in compounds if _DIGIT.search(each)]),
+        terms=longest(each for each in terms(text) if each not in idle),
+        topics=topics,
+        identifiers=longest(each for each in numbered if any(map(str.isdigit, each))),
+        name_words=frozenset(telling),
+        capitalised=frozenset(telling if text.islower() else _capitalised(text, said)),
         spans=tuple(spans_in(text, now)[:MOST_TERMS]),
     )
 
 
-def _longest(terms: list[str]) -> tuple[str, ...]:
-    distinct = dict.fromkeys(term[:LONGEST_TERM] for term in terms)
-    return tuple(sorted(distinct, key=len, reverse=True)[:MOST_TERMS])
+def _capitalised(text: str, said: list[str]) -> list[str]:
+    """The capital of an opening "Will" or "May" does not make it a name."""
+    found = words(_UNCAPITALISED.sub(" ", text))
+    opens_with_function_word = found[:1] == said[:1] and FUNCTION_WORDS.issuperset(said[:1])
+    return found[1:] if opens_with_function_word else found

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from ebbtide.policy.fading import retrievability_after
+from ebbtide.policy.query import Query
 from ebbtide.policy.relevance import Answer
 from ebbtide_graph.search import Facts
 
@@ -24,6 +25,11 @@ COPY_OVERLAP = 0.8
 MOST_COMPARED = 50
 # A copy or a forgotten memory makes way for answers with this share of its closeness in meaning.
 YIELDS_TO = 0.4
+
+# The newer side of a dispute leads only with this share of the older's closeness in meaning.
+# Repeating the question's words brings a text close without answering, so that raises the bar.
+RIVAL_SHARE = 0.33
+RIVAL_SHARE_FOR_WORDS = 0.5
 
 RERANK = 0.07
 SMALLEST_STEP = 1e-3
@@ -63,11 +69,11 @@ def by_total(answers: Sequence[Answer]) -> list[Answer]:
     return sorted(answers, key=lambda each: (-each.total, -each.candidate.facts.last_observed))
 
 
-def order(answers: Sequence[Answer], limit: int) -> list[Answer]:
+def order(query: Query, answers: Sequence[Answer], limit: int) -> list[Answer]:
     ranked = by_total(answers)
     _thin_copies(ranked, limit)
     _sink_forgotten(ranked)
-    _lift_newer_rivals(ranked)
+    _lift_newer_rivals(query, ranked)
     return by_total(ranked)
 
 
@@ -114,7 +120,7 @@ def _make_way(answer: Answer, others: list[Answer], part: str) -> None:
     answer.add(part, lowered - answer.total)
 
 
-def _lift_newer_rivals(ranked: list[Answer]) -> None:
+def _lift_newer_rivals(query: Query, ranked: list[Answer]) -> None:
     answers = {each.id: each for each in ranked}
     disputed = [each for each in ranked if each.candidate.facts.newer_rivals]
     # A lift can carry on down a chain of disputes, which has no cycle.
@@ -122,9 +128,16 @@ def _lift_newer_rivals(ranked: list[Answer]) -> None:
         lifted = False
         for older in disputed:
             for newer in filter(None, map(answers.get, older.candidate.facts.newer_rivals)):
-                worthy = not newer.candidate.facts.forgotten and (older.weak or not newer.weak)
-                if worthy and newer.total <= older.total:
+                if newer.total <= older.total and _answers_too(query, newer, older):
                     newer.add("dispute", older.total - newer.total + SMALLEST_STEP)
                     lifted = True
         if not lifted:
             return
+
+
+def _answers_too(query: Query, newer: Answer, older: Answer) -> bool:
+    """A dispute may be false, so it does not show that both sides speak of the same thing."""
+    if newer.candidate.facts.forgotten or (newer.weak and not older.weak):
+        return False
+    share = RIVAL_SHARE + RIVAL_SHARE_FOR_WORDS * query.coverage(newer.candidate.matched_text)
+    return newer.parts["meaning"] >= share * older.parts["meaning"]

@@ -71,8 +71,8 @@ def weigh(query: Query, found: Found, unrelated_cosine: float, now: datetime) ->
 def _match_text(
     query: Query, found: Found, answers: dict[str, Answer], unrelated_cosine: float
 ) -> None:
-    # Word statistics are shared by all namespaces, so a raw score only compares hits. How much
-    # of the question the best of them has says what the comparison is worth.
+    # A raw score only compares hits. How much of the question the best of them has says what
+    # the comparison is worth.
     best = max(found.candidates.values(), key=lambda each: each.keywords, default=None)
     scale = 0.0
     if best and best.keywords:

@@ -23,13 +23,16 @@ LET near = COLLECT {
   }
 }
 LET worded = COLLECT {
-  UNWIND $keywords AS keywords
-  CALL db.index.fulltext.queryNodes('passage_words', keywords, {limit: $keyword_reach})
+  FILTER $keywords IS NOT NULL
+  CALL db.index.fulltext.queryNodes('passage_terms', $keywords, {limit: $keyword_reach})
   YIELD node AS p, score
   WHERE score > 0 AND p.namespace = $namespace AND ($subject IS NULL OR p.subject = $subject)
     AND p.state IN $states
     AND starts_from <= p.valid_from <= starts_by AND ends_after < p.valid_to <= ends_by
-  LIMIT $depth
+  LIMIT 10 * $depth
+  // BM25's allowance for length (k1 = 1.2, b = 0.75), against a typical passage of 25 words.
+  WITH p, score * 2.2 / (1.3 + 0.9 * p.word_count / 25) AS score
+  ORDER BY score DESC, p.valid_from DESC, p.text LIMIT $depth
   RETURN [p.memory_id, p.text, vector.similarity.cosine(p.embedding, $vector), score]
 }
 LET matched = [found IN near + worded | found[0]]

@@ -10,11 +10,11 @@ CALL (probe) {
   RETURN p
   UNION
   FILTER probe.keywords IS NOT NULL
-  CALL db.index.fulltext.queryNodes('passage_words', probe.keywords, {limit: 10 * $by_keyword})
+  CALL db.index.fulltext.queryNodes('passage_terms', probe.keywords, {limit: 10 * $by_keyword})
   YIELD node AS p, score
   WHERE score > 0 AND p.namespace = $namespace AND p.subject = probe.subject
     AND p.kind = 'judged' AND p.valid_to > probe.at
-  RETURN p LIMIT $by_keyword
+  RETURN p ORDER BY score DESC, p.word_count, p.valid_from DESC, p.text LIMIT $by_keyword
 }
 MATCH (p)-[:OF]->(m)
 WITH probe.number AS number, m, max(vector.similarity.cosine(p.embedding, probe.vector)) AS score

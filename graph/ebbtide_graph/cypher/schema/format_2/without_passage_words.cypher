@@ -1,0 +1,1 @@
+DROP INDEX passage_words IF EXISTS
