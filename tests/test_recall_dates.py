@@ -33,7 +33,15 @@ def test_a_date_is_read(question, start, end):
 
 
 @pytest.mark.parametrize(
-    "question", ["May I deploy?", "Why do we think this may fail?", "Step 3 may hang", "Is port 2049 open?", "On 2023-13-45?", "Who are the 3 marshals?"]
+    "question",
+    [
+        "May I deploy?",
+        "Why do we think this may fail?",
+        "Step 3 may hang",
+        "Is port 2049 open?",
+        "On 2023-13-45?",
+        "Who are the 3 marshals?",
+    ],
 )
 def test_what_only_looks_like_a_date_is_none(question):
     assert spans_in(question, NOW) == []

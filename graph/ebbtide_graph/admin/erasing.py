@@ -128,7 +128,13 @@ async def words_still_held(
     rows = await _read(
         draft,
         "words_held",
-        words=[{"text": each, "query": lucene_query(dict.fromkeys(terms(each)[:MOST_TERMS], 1), draft.namespace)} for each in words],
+        words=[
+            {
+                "text": each,
+                "query": lucene_query(dict.fromkeys(terms(each)[:MOST_TERMS], 1), draft.namespace),
+            }
+            for each in words
+        ],
         leaving=list({each.memory_id + each.fingerprint for each in leaving}),
         depth=SEARCH_DEPTH,
     )

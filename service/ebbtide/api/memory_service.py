@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 
 from ebbtide.api import messages, validation
+from ebbtide.api.fitting import fitting
 from ebbtide.api.gate import Call
 from ebbtide.api.note_stream import NoteStream
 from ebbtide.errors import EbbtideError, InvalidArgumentError
@@ -54,9 +55,12 @@ class MemoryService(MemoryServiceServicer):
         with self._context.traffic.request():
             hits = await recall(self._context, question)
         now = self._context.clock()
+        sent = fitting(messages.hit(each, now) for each in hits)
+        usage = self._context.usage
         return pb.RecallResponse(
-            hits=[messages.hit(each, now) for each in hits],
-            recall_id="" if request.peek else self._context.usage.record(question, hits, now),
+            hits=sent,
+            recall_id="" if request.peek else usage.record(question, hits[: len(sent)], now),
+            cut=len(sent) < len(hits),
         )
 
     async def GetMemory(self, request: pb.GetMemoryRequest, context: Call) -> pb.GetMemoryResponse:
@@ -132,7 +136,8 @@ class MemoryService(MemoryServiceServicer):
             request.helpful,
             validation.request_id(request.request_id),
         )
-        return pb.FeedbackResponse(memories=[self._message(each) for each in views])
+        sent = fitting(map(self._message, views))
+        return pb.FeedbackResponse(memories=sent, cut=len(sent) < len(views))
 
     async def Resolve(self, request: pb.ResolveRequest, context: Call) -> pb.ResolveResponse:
         winner_id = validation.required(request.winner_id, "winner_id")

@@ -100,9 +100,11 @@ def recall(
             peek=peek,
         )
     if as_json:
-        print_json({"hits": hits, "recall_id": hits.recall_id})
+        print_json({"hits": hits, "recall_id": hits.recall_id, "cut": hits.cut})
         return
     show(*views.hits(hits))
+    if hits.cut:
+        warn(f"Only the best {len(hits)} hits fit in one reply.")
     if not hits:
         warn(f"Nothing found in the namespace {namespace}.")
     elif hits.recall_id:

@@ -104,6 +104,7 @@ def hits(found: Sequence[Hit], *, brief: bool = False) -> Iterator[RenderableTyp
         memory, parts = hit.memory, hit.why.parts
         scores = ", ".join(f"{name} {parts[name]:.2f}" for name in parts if round(parts[name], 2))
         why = hit.why.summary if brief or not scores else f"{hit.why.summary} ({scores})"
+        why += " Only the part that matched is shown." if hit.cut else ""
         since = Text(f" · since {local_time(memory.valid_from)} · ", "dim")
         rows = [
             (Text(f"{hit.score:.2f}", "bold"), plain(memory.text, "dim" if hit.weak else "")),

@@ -75,7 +75,7 @@ class MemoryCalls(Transport):
         )
         response = yield Rpc(request, retry=True)
         hits = Hits(decode(Hit, hit) for hit in response.hits)
-        hits.recall_id = response.recall_id
+        hits.recall_id, hits.cut = response.recall_id, response.cut
         return hits
 
     @call

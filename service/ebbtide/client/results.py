@@ -119,12 +119,16 @@ class Hit:
     score: float
     why: Why
     weak: bool
+    # To fit `max_tokens`, `memory.text` is only the part that matched.
+    cut: bool = False
 
 
 class Hits(list[Hit]):
     """Best first. Give `recall_id` to `feedback` to rate them all at once."""
 
     recall_id: str = ""
+    # The last hits were left out, to keep the reply under 4 MiB.
+    cut: bool = False
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,9 @@ async def recall(context: Context, question: Question) -> list[Hit]:
         for place, answer in enumerate(chosen)
         if (view := views.get(answer.id)) and is_visible(question, view, now)
     ]
-    return _within_budget(context, query, hits, question.max_tokens) if question.max_tokens else hits
+    return (
+        _within_budget(context, query, hits, question.max_tokens) if question.max_tokens else hits
+    )
 
 
 async def _rank(context: Context, gatherer: Gatherer) -> list[Answer]:

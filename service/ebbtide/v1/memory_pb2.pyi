@@ -354,7 +354,7 @@ class RecallRequest(google.protobuf.message.Message):
     subject: builtins.str
     """Only memories about this subject. Unset means every subject."""
     max_tokens: builtins.int
-    """Leaves out hits once their text would pass this many tokens. 0 means no budget."""
+    """A budget for the hits' text. A hit that is too long gives its matching part. 0 means none."""
     rerank: builtins.bool
     """Scores the best candidates again with a cross-encoder: better and slower."""
     peek: builtins.bool
@@ -441,10 +441,13 @@ class Hit(google.protobuf.message.Message):
     SCORE_FIELD_NUMBER: builtins.int
     WHY_FIELD_NUMBER: builtins.int
     WEAK_FIELD_NUMBER: builtins.int
+    CUT_FIELD_NUMBER: builtins.int
     score: builtins.float
     """From 0 to 1; higher is better."""
     weak: builtins.bool
     """It is the best there is, but has little to do with the question."""
+    cut: builtins.bool
+    """To fit max_tokens, the memory's text is only the part that matched. GetMemory gives it all."""
     @property
     def memory(self) -> ebbtide.v1.resources_pb2.Memory:
         """The memory. Its disputed_by and abstraction_id say what disputes it and what stands for it."""
@@ -460,9 +463,10 @@ class Hit(google.protobuf.message.Message):
         score: builtins.float = ...,
         why: Global___Why | None = ...,
         weak: builtins.bool = ...,
+        cut: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["memory", b"memory", "why", b"why"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["memory", b"memory", "score", b"score", "weak", b"weak", "why", b"why"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cut", b"cut", "memory", b"memory", "score", b"score", "weak", b"weak", "why", b"why"]) -> None: ...
 
 Global___Hit: typing_extensions.TypeAlias = Hit
 
@@ -474,8 +478,11 @@ class RecallResponse(google.protobuf.message.Message):
 
     HITS_FIELD_NUMBER: builtins.int
     RECALL_ID_FIELD_NUMBER: builtins.int
+    CUT_FIELD_NUMBER: builtins.int
     recall_id: builtins.str
     """Begins with "rec_". Give it to Feedback to rate all the hits at once."""
+    cut: builtins.bool
+    """The last hits were left out, to keep the reply under 4 MiB."""
     @property
     def hits(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Hit]:
         """Best first."""
@@ -485,8 +492,9 @@ class RecallResponse(google.protobuf.message.Message):
         *,
         hits: collections.abc.Iterable[Global___Hit] | None = ...,
         recall_id: builtins.str = ...,
+        cut: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["hits", b"hits", "recall_id", b"recall_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cut", b"cut", "hits", b"hits", "recall_id", b"recall_id"]) -> None: ...
 
 Global___RecallResponse: typing_extensions.TypeAlias = RecallResponse
 
@@ -867,6 +875,9 @@ class FeedbackResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     MEMORIES_FIELD_NUMBER: builtins.int
+    CUT_FIELD_NUMBER: builtins.int
+    cut: builtins.bool
+    """More were rated than fit in a reply of 4 MiB."""
     @property
     def memories(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[ebbtide.v1.resources_pb2.Memory]:
         """The memories that were rated, as they are now."""
@@ -875,8 +886,9 @@ class FeedbackResponse(google.protobuf.message.Message):
         self,
         *,
         memories: collections.abc.Iterable[ebbtide.v1.resources_pb2.Memory] | None = ...,
+        cut: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["memories", b"memories"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cut", b"cut", "memories", b"memories"]) -> None: ...
 
 Global___FeedbackResponse: typing_extensions.TypeAlias = FeedbackResponse
 
