@@ -305,7 +305,7 @@ def test_a_forgotten_answer_ranks_last_of_the_answers_and_above_the_rest(memory)
 def test_a_hit_over_the_token_budget_gives_the_part_that_matched(memory, service):
     answer = "The spare key is under the heron statue."
     long = " ".join([*CLUTTER[:40], answer, *CLUTTER[40:80]])
-    long_id, _ = store(memory, [long, "A key broke."])
+    long_id, _ = store(memory, [long, "The canoe leaks."])
     for budget, part in {140: answer, 16: answer, 4: "spare key is under", 1: "spare"}.items():
         hits = memory.recall("Where is the spare key?", max_tokens=budget, peek=True)
         assert hits[0].memory.id == long_id and hits[0].cut

@@ -105,6 +105,7 @@ def hit(found: Hit, now: datetime) -> memory_pb2.Hit:
         score=found.score,
         why=memory_pb2.Why(summary=found.summary, parts=found.parts),
         weak=found.weak,
+        cut=found.cut,
     )
 
 

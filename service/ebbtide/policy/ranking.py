@@ -29,7 +29,7 @@ YIELDS_TO = 0.4
 # The newer side of a dispute leads only with this share of the older's closeness in meaning.
 # Repeating the question's words brings a text close without answering, so that raises the bar.
 RIVAL_SHARE = 0.33
-RIVAL_SHARE_FOR_WORDS = 0.5
+RIVAL_SHARE_WITH_SAME_WORDS = 0.85
 
 RERANK = 0.07
 SMALLEST_STEP = 1e-3
@@ -139,5 +139,6 @@ def _answers_too(query: Query, newer: Answer, older: Answer) -> bool:
     """A dispute may be false, so it does not show that both sides speak of the same thing."""
     if newer.candidate.facts.forgotten or (newer.weak and not older.weak):
         return False
-    share = RIVAL_SHARE + RIVAL_SHARE_FOR_WORDS * query.coverage(newer.candidate.matched_text)
+    echoes = query.topics_in(newer.candidate.matched_text)
+    share = RIVAL_SHARE_WITH_SAME_WORDS if echoes else RIVAL_SHARE
     return newer.parts["meaning"] >= share * older.parts["meaning"]
