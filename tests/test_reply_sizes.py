@@ -30,7 +30,9 @@ def pages(call, name, **fields):
 
 
 def test_a_recall_and_a_list_of_bulky_memories_fit(memory, call):
-    notes = [{"text": f"Gauge {n} is dry.", "metadata": NUMBERS, "judge": False} for n in range(100)]
+    notes = [
+        {"text": f"Gauge {n} is dry.", "metadata": NUMBERS, "judge": False} for n in range(100)
+    ]
     memory.remember_many(notes)
     reply = call("Recall", query="Which gauge is dry?", limit=100)
     assert reply.cut and 10 < len(reply.hits) < 100

@@ -93,7 +93,9 @@ class Tools:
         """
         async with self._client() as client:
             hits = await client.recall(query, limit, subject=subject or None, as_of=as_of or None)
-        return {"hits": [answers.hit(each) for each in hits], "recall_id": hits.recall_id} | ({"cut": True} if hits.cut else {})
+        return {"hits": [answers.hit(each) for each in hits], "recall_id": hits.recall_id} | (
+            {"cut": True} if hits.cut else {}
+        )
 
     async def feedback(
         self,
