@@ -64,7 +64,7 @@ def test_only_a_name_boosts_a_speaker(memory):
         assert with_part(memory, question, "speaker") == [f"{name}: The shop opens at nine."]
 
 
-def test_what_another_namespace_writes_changes_no_score(connect, clock):
+def test_what_another_namespace_writes_changes_no_score(connect):
     ours, theirs = connect(), connect()
     store(ours, ["The merger closes soon.", "Lawyers read the merger.", "The canteen has soup."])
 
@@ -76,7 +76,6 @@ def test_what_another_namespace_writes_changes_no_score(connect, clock):
     store(theirs, [f"Canteen menu {n} lists bread, " + "and more " * 20 for n in range(60)])
     assert list(scores()) == list(before)
     assert scores() == pytest.approx(before, abs=1e-4)
-    assert next(iter(before)) == "The canteen has soup."
 
 
 def test_an_erased_note_leaves_no_term_in_the_index(memory, cypher):

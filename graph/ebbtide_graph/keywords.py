@@ -13,6 +13,8 @@ from ebbtide_graph.words import terms, words
 
 # Lucene refuses a query of too many clauses.
 MOST_TERMS = 64
+# A handful of notes cannot show that a word is common, so a namespace counts as at least this big.
+LEAST_SIZE = 100
 
 
 def indexed_properties(text: str, namespace: str, subject: str) -> Row:
@@ -34,7 +36,7 @@ async def rarities(
         "recall/term_counts", namespace=namespace, queries=queries, most_counted=most_counted
     )
     return {
-        row["term"]: math.log((max(row["size"], row["holders"]) + 1) / (row["holders"] + 0.5))
+        row["term"]: math.log((max(LEAST_SIZE, row["size"], row["holders"]) + 1) / (row["holders"] + 0.5))
         for row in rows
         if row["holders"]
     }

@@ -10,9 +10,9 @@ from ebbtide.memory.notes import Arrival
 from ebbtide.policy.repeats import have_different_speakers
 from ebbtide_graph import lookups
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.keywords import words
 from ebbtide_graph.lookups import Nearby, Probe, Turn
 from ebbtide_graph.records import Kind, Memory
+from ebbtide_graph.words import terms
 
 # Neo4j searches for the later notes of a batch while the judge reads the earlier ones.
 SEARCHED_TOGETHER = 4
@@ -158,8 +158,8 @@ def comparable(found: Sequence[Nearby], text: str, source: str, key: str | None)
 
 
 def _sharing_rare_words(text: str, others: Sequence[Nearby]) -> list[Nearby]:
-    wanted = set(words(text))
-    shared = [wanted.intersection(words(each.text)) for each in others]
+    wanted = set(terms(text))
+    shared = [wanted.intersection(terms(each.text)) for each in others]
     counts = Counter(word for each in shared for word in each)
     scores = [sum(1 / counts[word] for word in each) for each in shared]
     best = sorted(range(len(others)), key=lambda index: -scores[index])
