@@ -367,8 +367,8 @@ class Namespace:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Condition:
-    """Passes if any of an observation's `properties` compares as `operator` says."""
+    """Passes if an observation's metadata, or its own `field`, compares as `operator` says."""
 
-    properties: tuple[str, ...]
+    field: str
     operator: str
     value: object

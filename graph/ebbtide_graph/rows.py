@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 Record = TypeVar("Record")
 
 CAPTION_LENGTH = 60
-METADATA_PREFIX = "meta_"
 
 
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
@@ -112,12 +111,17 @@ def passage_row(passage: Passage, memory: Memory) -> Row:
 
 
 def observation_row(observation: Observation) -> Row:
-    filterable = {
-        METADATA_PREFIX + key: value
-        for key, value in json.loads(observation.metadata_json).items()
-        if _fits_a_property(value)
-    }
+    filterable = metadata_properties(observation.metadata_json)
     return times_as_text(to_row(observation)) | filterable | {"name": caption(observation.text)}
+
+
+def metadata_properties(metadata_json: str) -> Row:
+    """Numbered, since Neo4j keeps a property's name for ever and a key must be erasable."""
+    values = {
+        key: each for key, each in json.loads(metadata_json).items() if _fits_a_property(each)
+    }
+    numbered = {f"metadata_{number}": each for number, each in enumerate(values.values())}
+    return {"metadata_keys": list(values), **numbered} if values else {}
 
 
 def _times(row: Row) -> Row:

@@ -169,7 +169,7 @@ def _selector(stored: Row) -> Selector | None:
 
 def _with_times(condition: Condition) -> Condition:
     """JSON has turned the operands of a condition on time into text."""
-    if "observed_at" not in condition.properties:
+    if condition.field != "observed_at":
         return condition
 
     def time(text: object) -> datetime:

@@ -17,7 +17,6 @@ from ebbtide.memory.notes import Note
 from ebbtide.memory.question import Question
 from ebbtide.v1 import memory_pb2, resources_pb2
 from ebbtide_graph.records import END_OF_TIME, Condition, State
-from ebbtide_graph.rows import METADATA_PREFIX
 
 DEFAULT_NAMESPACE = "default"
 DEFAULT_RECALL_LIMIT = 10
@@ -209,9 +208,8 @@ def _condition(given: resources_pb2.Condition) -> Condition:
         _operand(field, each)
         for each in (given.value.list_value.values if is_list else [given.value])
     ]
-    own_property = (field,) if field in ("source", "thread", "observed_at") else ()
     return Condition(
-        properties=(METADATA_PREFIX + field, *own_property),
+        field=field,
         operator=operator,
         value=values if operator == "in" else values[0],
     )

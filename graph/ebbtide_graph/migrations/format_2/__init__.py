@@ -5,6 +5,11 @@ and are ready before the first step.
 """
 
 from ebbtide_graph.migrations.format_2.judge_versions import mark_judge_unknown
+from ebbtide_graph.migrations.format_2.metadata import number_metadata, restate_pending_erasures
 from ebbtide_graph.migrations.steps import Step
 
-STEPS: tuple[Step, ...] = (mark_judge_unknown,)
+STEPS: tuple[Step, ...] = (
+    number_metadata,
+    restate_pending_erasures,
+    mark_judge_unknown,
+)
