@@ -6,10 +6,12 @@ and are ready before the first step.
 
 from ebbtide_graph.migrations.format_2.judge_versions import mark_judge_unknown
 from ebbtide_graph.migrations.format_2.metadata import number_metadata, restate_pending_erasures
+from ebbtide_graph.migrations.format_2.passage_terms import index_passages
 from ebbtide_graph.migrations.steps import Step
 
 STEPS: tuple[Step, ...] = (
     number_metadata,
     restate_pending_erasures,
     mark_judge_unknown,
+    index_passages,
 )
