@@ -99,12 +99,12 @@ def test_a_store_of_format_1_is_indexed_again_from_where_it_stopped(
     def stop_at_the_third(text, *scope):
         indexed.append(text)
         if len(indexed) == 3:
-            raise InterruptedError
+            raise RuntimeError("cut short")
         return index(text, *scope)
 
     monkeypatch.setattr(passage_terms, "MEMORIES_PER_PAGE", 1)
     monkeypatch.setattr(passage_terms, "indexed_properties", stop_at_the_third)
-    with pytest.raises(InterruptedError), running_service(settings):
+    with pytest.raises(RuntimeError, match="cut short"), running_service(settings):
         pass
     with running_service(settings) as service:
         memory = connect("fixture", to=service)
