@@ -12,7 +12,7 @@ from neo4j import vector as bolt
 from pydantic import TypeAdapter
 
 from ebbtide_graph.database import Row
-from ebbtide_graph.keywords import indexed_properties
+from ebbtide_graph.recall.keywords import indexed_properties
 from ebbtide_graph.records import Memory, Observation, Passage, Vector
 
 if TYPE_CHECKING:

@@ -14,12 +14,12 @@ import numpy as np
 
 from ebbtide import Client
 from ebbtide.api.embedded import RunningService
+from ebbtide.beliefs.rules.verdicts import Relation
 from ebbtide.client.results import State
 from ebbtide.models.catalogue import JUDGE
 from ebbtide.models.embedder import Embedder
 from ebbtide.models.loading import build
 from ebbtide.models.network import Network
-from ebbtide.policy.verdicts import Relation
 from ebbtide_graph.records import Vector
 
 from .beliefs_trials import Fate, Note

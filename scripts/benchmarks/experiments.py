@@ -16,7 +16,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ebbtide import Client
-from ebbtide.policy.retention import retention
+from ebbtide.retention.rules.scoring import retention
 
 from .forgetting_service import Bench, bench
 

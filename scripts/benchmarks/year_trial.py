@@ -12,17 +12,18 @@ import numpy as np
 
 from ebbtide import Client, Hits
 from ebbtide.api.embedded import RunningService
-from ebbtide.memory.context import Context
+from ebbtide.core.context import Context
 from ebbtide.upkeep.duties import ROUTINES
-from ebbtide_graph import census, database, statements
+from ebbtide_graph import database, statements
 from ebbtide_graph.records import new_id
+from ebbtide_graph.upkeep import measurements
 
 from .year_workloads import START, WEEKS, Note, Question, Week
 
 TOP = 5
 FEEDBACK_SHARE = 0.2
 # The service sends these by the wall clock, whatever upkeep does.
-NOT_UPKEEP = ("status/store", "erase/pending")
+NOT_UPKEEP = ("admin/status/store", "admin/erasing/pending")
 # What a timer would run: every job but those by which the loop judges and tunes itself.
 TIMED_JOBS = [
     job
@@ -208,7 +209,7 @@ class Trial:
             else:
                 self._outcome.add(number, examined=service.run(_run_timed(service.context, name)))
         self._outcome.add(number, statements=self._sent.total() - before)
-        sizes = service.run(census.sizes(service.context.store.database, name))
+        sizes = service.run(measurements.sizes(service.context.store.database, name))
         self._outcome.add(number, scanned=7 * (sizes["active"] + sizes["suppressed"]))
         self._outcome.active[month_of(number)] = sizes["active"]
         policy = self._client.policy()

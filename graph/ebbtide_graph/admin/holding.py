@@ -18,5 +18,5 @@ class Held:
 async def holding(database: Database, namespace: str) -> AsyncIterator[Held]:
     """No commit to the namespace is under way, on any replica, until the block ends."""
     async with database.transaction() as transaction:
-        rows = await transaction.run("commit/hold_namespace", namespace=namespace)
+        rows = await transaction.run("admin/hold_namespace", namespace=namespace)
         yield Held(transaction, rows[0]["properties"] if rows else {})

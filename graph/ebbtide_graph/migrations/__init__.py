@@ -36,7 +36,7 @@ async def migrate(
     database: Database, migrations: Sequence[Callable[[Database], Awaitable[None]]] = MIGRATIONS
 ) -> None:
     await _require_features(database)
-    rows = await database.read("schema/format_version")
+    rows = await database.read("migrations/format_version")
     version: int = rows[0]["format_version"] if rows else 0
     if version > len(migrations):
         raise IncompatibleStoreError(
@@ -45,16 +45,18 @@ async def migrate(
         )
     whole: int = rows[0]["whole_format"] if rows else 0
     for reached, migration in enumerate(migrations[whole:], start=whole + 1):
-        await database.write("schema/begin_upgrade", format_version=reached)
+        await database.write("migrations/begin_upgrade", format_version=reached)
         await migration(database)
         await database.write(
-            "schema/set_format_version", format_version=reached, secret=secrets.token_hex(32)
+            "migrations/set_format_version", format_version=reached, secret=secrets.token_hex(32)
         )
 
 
 async def adopt_embedder(database: Database, embedder: str, dimensions: int) -> StoreInfo:
     """Binds a new store to its embedder. Vectors of two models cannot be compared."""
-    [row] = await database.write("schema/adopt_embedder", embedder=embedder, dimensions=dimensions)
+    [row] = await database.write(
+        "migrations/adopt_embedder", embedder=embedder, dimensions=dimensions
+    )
     info = from_row(StoreInfo, row["store"])
     if info.next_embedder:
         raise IncompatibleStoreError(
@@ -66,15 +68,15 @@ async def adopt_embedder(database: Database, embedder: str, dimensions: int) -> 
             f"This store was embedded with {info.embedder} ({info.dimensions} dimensions), not "
             f"{embedder} ({dimensions}). Set EBBTIDE_EMBEDDER back, or run `ebbtide reembed`."
         )
-    await declare(database, "schema/create_vector_index", dimensions=dimensions)
-    await database.read("schema/await_indexes")
+    await declare(database, "migrations/create_vector_index", dimensions=dimensions)
+    await database.read("migrations/await_indexes")
     return info
 
 
 async def _require_features(database: Database) -> None:
     """The version that a server reports says little: Aura calls itself 5.27 whatever it runs."""
     try:
-        await database.explain("schema/try_features")
+        await database.explain("migrations/try_features")
     except ClientError as error:
         if error.code in _CANNOT_PARSE:
             raise IncompatibleStoreError(

@@ -25,27 +25,27 @@ Step = Callable[[Database, str], Awaitable[str | None]]
 
 @dataclass(frozen=True, slots=True)
 class Migration:
-    """Declares all that is in cypher/schema/format_N, and then runs the steps in order."""
+    """Declares all that is in schema/format_N, and then runs the steps in order."""
 
     format_version: int
     steps: Sequence[Step] = ()
 
     async def __call__(self, database: Database) -> None:
-        folder = f"schema/format_{self.format_version}"
+        folder = f"migrations/schema/format_{self.format_version}"
         for path in sorted((STATEMENTS / folder).glob("*.cypher")):
             await declare(database, f"{folder}/{path.stem}")
         for step in self.steps:
             await self._finish(database, step)
 
     async def _finish(self, database: Database, step: Step) -> None:
-        await database.read("schema/await_indexes")
+        await database.read("migrations/await_indexes")
         name = f"{step.__module__}.{step.__name__}"
-        rows = await database.read("schema/step_progress", step=name)
+        rows = await database.read("migrations/step_progress", step=name)
         cursor: str | None = rows[0]["cursor"] if rows else ""
         while cursor is not None:
             cursor = await _beside_replicas(partial(step, database, cursor))
             await _beside_replicas(
-                partial(database.write, "schema/save_step_progress", step=name, cursor=cursor)
+                partial(database.write, "migrations/save_step_progress", step=name, cursor=cursor)
             )
 
 

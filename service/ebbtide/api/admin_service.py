@@ -7,15 +7,15 @@ from importlib.metadata import version
 from tempfile import TemporaryFile
 
 from ebbtide import limits
+from ebbtide.admin.erase import Eraser
+from ebbtide.admin.transfer.exporting import export
+from ebbtide.admin.transfer.importing import import_export
 from ebbtide.api import validation
 from ebbtide.api.gate import Call
 from ebbtide.api.keyring import Keyring
 from ebbtide.api.messages import timestamp
+from ebbtide.core.context import Context
 from ebbtide.errors import InvalidArgumentError
-from ebbtide.memory.context import Context
-from ebbtide.memory.erase import Eraser
-from ebbtide.memory.transfer.exporting import export
-from ebbtide.memory.transfer.importing import import_export
 from ebbtide.v1 import admin_pb2 as pb
 from ebbtide.v1.admin_pb2_grpc import AdminServiceServicer
 from ebbtide_graph.admin.checks import INVARIANTS, find_violations

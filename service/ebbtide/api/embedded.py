@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ebbtide.api.service import Service, open_service
-from ebbtide.memory.context import Clock, Context, wall_clock
+from ebbtide.core.context import Clock, Context, wall_clock
 from ebbtide.settings import Settings
 
 Result = TypeVar("Result")

@@ -8,8 +8,8 @@ import secrets
 import time
 from collections.abc import Sequence
 
+from ebbtide.core.context import Clock
 from ebbtide.errors import NotFoundError, UnauthenticatedError
-from ebbtide.memory.context import Clock
 from ebbtide_graph.admin import keys
 from ebbtide_graph.admin.keys import Access, ApiKey
 from ebbtide_graph.database import Database

@@ -7,14 +7,14 @@ from ebbtide.api import messages, validation
 from ebbtide.api.fitting import fitting
 from ebbtide.api.gate import Call
 from ebbtide.api.note_stream import NoteStream
+from ebbtide.beliefs import corrections, listing
+from ebbtide.beliefs.feedback import give_feedback
+from ebbtide.beliefs.history import history_page
+from ebbtide.beliefs.restore import restore
+from ebbtide.core.context import Context
 from ebbtide.errors import EbbtideError, InvalidArgumentError
-from ebbtide.memory import corrections, reading
-from ebbtide.memory.context import Context
-from ebbtide.memory.feedback import give_feedback
-from ebbtide.memory.history import history_page
-from ebbtide.memory.recall import recall
-from ebbtide.memory.restore import restore
-from ebbtide.memory.writer import Writer
+from ebbtide.ingest.writer import Writer
+from ebbtide.recall.answering import recall
 from ebbtide.v1 import memory_pb2 as pb
 from ebbtide.v1 import resources_pb2
 from ebbtide.v1.memory_pb2_grpc import MemoryServiceServicer
@@ -68,16 +68,16 @@ class MemoryService(MemoryServiceServicer):
         if request.key:
             key = validation.bounded(request.key, "key")
             subject = validation.bounded(request.subject, "subject")
-            view = await reading.get_by_key(self._context, namespace, subject, key)
+            view = await listing.get_by_key(self._context, namespace, subject, key)
         else:
-            view = await reading.get(self._context, namespace, _id(request.id))
+            view = await listing.get(self._context, namespace, _id(request.id))
         return pb.GetMemoryResponse(memory=self._message(view))
 
     async def ListMemories(
         self, request: pb.ListMemoriesRequest, context: Call
     ) -> pb.ListMemoriesResponse:
         [after] = validation.page_position(request.page_token, parts=1)
-        views, following = await reading.list_page(
+        views, following = await listing.list_page(
             self._context,
             validation.namespace(request.namespace),
             states=validation.states(request.states) or [State.ACTIVE],

@@ -8,10 +8,10 @@ from google.protobuf.struct_pb2 import Struct
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from ebbtide import limits
-from ebbtide.memory.history import Period
-from ebbtide.memory.notes import Remembered
-from ebbtide.memory.question import Hit
-from ebbtide.policy import fading
+from ebbtide.beliefs.history import Period
+from ebbtide.core.notes import Remembered
+from ebbtide.recall.question import Hit
+from ebbtide.retention.rules import fading
 from ebbtide.v1 import memory_pb2, resources_pb2
 from ebbtide_graph.records import Event, MemoryView, Observation, State
 

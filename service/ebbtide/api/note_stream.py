@@ -6,10 +6,10 @@ from datetime import datetime
 from itertools import groupby
 
 from ebbtide.api import messages, validation
+from ebbtide.core.context import Clock
+from ebbtide.core.notes import Note, Remembered
 from ebbtide.errors import EbbtideError
-from ebbtide.memory.context import Clock
-from ebbtide.memory.notes import Note, Remembered
-from ebbtide.memory.writer import Answer, Writer
+from ebbtide.ingest.writer import Answer, Writer
 from ebbtide.status_codes import STATUS_CODES
 from ebbtide.v1 import memory_pb2
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ebbtide.api.service import open_service
+from ebbtide.core.context import wall_clock
 from ebbtide.logs import log_to_stderr
-from ebbtide.memory.context import wall_clock
 from ebbtide.settings import Settings
 
 

@@ -16,6 +16,7 @@ from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
 
 from ebbtide import limits
+from ebbtide.admin.erase import Eraser
 from ebbtide.api.admin_service import AdminService
 from ebbtide.api.gate import Gate
 from ebbtide.api.keyring import Keyring
@@ -24,11 +25,10 @@ from ebbtide.api.memory_service import MemoryService
 from ebbtide.api.startup import naming_the_cause, open_context, run_in_background
 from ebbtide.api.upkeep_service import UpkeepService
 from ebbtide.api.watch import watch_store
+from ebbtide.core.context import Clock, Context
 from ebbtide.errors import FailedPreconditionError
 from ebbtide.home import ADDRESS_FILE, API_KEY_FILE
-from ebbtide.memory.context import Clock, Context
-from ebbtide.memory.erase import Eraser
-from ebbtide.memory.writer import Writer
+from ebbtide.ingest.writer import Writer
 from ebbtide.settings import Settings
 from ebbtide.upkeep.loop import Loop
 from ebbtide.upkeep.worker import Worker

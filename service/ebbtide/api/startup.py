@@ -9,9 +9,9 @@ import numpy as np
 from neo4j.exceptions import DriverError, Neo4jError
 
 from ebbtide.api.watch import keep_alive
+from ebbtide.core.context import Clock, Context
+from ebbtide.core.usage import UsageLog
 from ebbtide.errors import FailedPreconditionError
-from ebbtide.memory.context import Clock, Context
-from ebbtide.memory.usage import UsageLog
 from ebbtide.models.embedder import load_embedder
 from ebbtide.models.judge import Judge
 from ebbtide.models.judging import AsyncJudge
@@ -22,8 +22,8 @@ from ebbtide_graph.editor import Editor
 from ebbtide_graph.errors import StoreError
 from ebbtide_graph.migrations import adopt_embedder, migrate
 from ebbtide_graph.private import PrivateNeo4j, PrivateNeo4jError
+from ebbtide_graph.recall.search import Scope, search
 from ebbtide_graph.records import State
-from ebbtide_graph.search import Scope, search
 from ebbtide_graph.store import Store
 
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from ebbtide.api.messages import timestamp
-from ebbtide.policy import reporting
+from ebbtide.upkeep.rules import reporting
 from ebbtide.v1 import upkeep_pb2 as pb
 from ebbtide_graph.records import Policy
-from ebbtide_graph.runs import Change, Run, RunStatus, Signal, Step
+from ebbtide_graph.upkeep.runs import Change, Run, RunStatus, Signal, Step
 
 
 def policy(record: Policy) -> pb.Policy:

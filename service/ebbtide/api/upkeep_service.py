@@ -14,10 +14,10 @@ from ebbtide.upkeep.runner import Progress
 from ebbtide.upkeep.worker import Report, Worker
 from ebbtide.v1 import upkeep_pb2 as pb
 from ebbtide.v1.upkeep_pb2_grpc import UpkeepServiceServicer
-from ebbtide_graph import census, leases, runs
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Findings, Policy
-from ebbtide_graph.runs import Change, Run
+from ebbtide_graph.upkeep import leases, measurements, runs
+from ebbtide_graph.upkeep.runs import Change, Run
 
 DEFAULT_PAGE_SIZE = 100
 # A page of more runs might not fit in a message.
@@ -52,7 +52,7 @@ class UpkeepService(UpkeepServiceServicer):
         if plan and not policy.paused:
             # The loop may be leaving an idle namespace for later than this plan says.
             await leases.wake(self._database, name, plan[0].due_at)
-        leaving_ids = await census.leaving_ids(self._database, name, LEAVING_SHOWN)
+        leaving_ids = await measurements.leaving_ids(self._database, name, LEAVING_SHOWN)
         leaving = await self._context.store.views(name, leaving_ids)
         recent = await runs.latest_runs(self._database, name, RUNS_SHOWN, with_idle=False)
         return pb.AssessResponse(

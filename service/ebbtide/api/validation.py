@@ -11,10 +11,10 @@ from google.protobuf.struct_pb2 import Struct, Value
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from ebbtide import limits
+from ebbtide.beliefs.corrections import Update
+from ebbtide.core.notes import Note
 from ebbtide.errors import InvalidArgumentError
-from ebbtide.memory.corrections import Update
-from ebbtide.memory.notes import Note
-from ebbtide.memory.question import Question
+from ebbtide.recall.question import Question
 from ebbtide.v1 import memory_pb2, resources_pb2
 from ebbtide_graph.records import END_OF_TIME, Condition, State
 

@@ -73,7 +73,7 @@ async def _room_on_the_disk(server: PrivateNeo4j) -> None:
 async def _outage(probe: Database, embedder: str) -> str | None:
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
-            rows = await probe.read("status/store")
+            rows = await probe.read("admin/status/store")
     except DatabaseStoppedError:
         return DATABASE_STOPPED
     except (StoreError, TimeoutError):

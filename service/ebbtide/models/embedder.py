@@ -10,8 +10,8 @@ from tokenizers import Tokenizer
 
 from ebbtide.models.catalogue import EMBEDDER
 from ebbtide.models.loading import load, load_with_extra
-from ebbtide.models.windows import windows
 from ebbtide.models.worker import ModelWorker
+from ebbtide.reading.windows import windows
 from ebbtide.settings import DEFAULT_EMBEDDER
 from ebbtide_graph.records import Vector
 

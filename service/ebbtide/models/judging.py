@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
+from ebbtide.beliefs.rules.verdicts import Neighbour, Verdict
 from ebbtide.models.judge import Judge
 from ebbtide.models.worker import ModelWorker
-from ebbtide.policy.verdicts import Neighbour, Verdict
 
 Result = TypeVar("Result")
 

@@ -1,1 +1,1 @@
-"""The self-assessment loop and its jobs."""
+"""The self-assessment loop: it measures, plans, runs jobs, checks them and can undo them."""

@@ -4,16 +4,16 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from ebbtide.memory.context import Context
-from ebbtide.policy import planning, signals
-from ebbtide.policy.planning import Duty
-from ebbtide.policy.reconsolidation import LEAST_GAP
+from ebbtide.core.context import Context
+from ebbtide.retention.reconsolidate import measure_gap
+from ebbtide.retention.rules.reconsolidation import LEAST_GAP
 from ebbtide.upkeep.duties import ROUTINES
-from ebbtide.upkeep.jobs.reconsolidate import measure_gap
-from ebbtide_graph import census
-from ebbtide_graph.leases import Pace
+from ebbtide.upkeep.rules import planning, signals
+from ebbtide.upkeep.rules.planning import Duty
 from ebbtide_graph.records import Namespace, State
-from ebbtide_graph.runs import Signal, Step
+from ebbtide_graph.upkeep import measurements
+from ebbtide_graph.upkeep.leases import Pace
+from ebbtide_graph.upkeep.runs import Signal, Step
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,7 +52,7 @@ async def survey(context: Context, name: str) -> Survey:
     return Survey(
         at=now,
         namespace=namespace,
-        sizes=await census.sizes(context.store.database, name),
+        sizes=await measurements.sizes(context.store.database, name),
         backlogs={duty: backlog.count for duty, backlog in found.items()},
         growth={duty: each.next_due_at for duty, each in found.items() if each.next_due_at},
     )
@@ -61,7 +61,7 @@ async def survey(context: Context, name: str) -> Survey:
 async def measure_signals(context: Context, found: Survey) -> tuple[Signal, ...]:
     """Worst first."""
     namespace = found.namespace
-    sample = await census.sample(
+    sample = await measurements.sample(
         context.store.database,
         namespace,
         idle_from=found.at - signals.IDLE_AFTER,

@@ -3,19 +3,22 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from ebbtide.policy.planning import UNHURRIED, Duty
-from ebbtide.upkeep.job import Job
-from ebbtide.upkeep.jobs import (
-    CASCADE,
-    DREAM_PHASES,
-    PRUNE_EDGES,
-    RECONSOLIDATE,
-    SPLIT_ABSTRACTIONS,
-)
-from ebbtide.upkeep.jobs.second_look import SECOND_LOOK
-from ebbtide.upkeep.jobs.sweep import SWEEP
+from ebbtide.abstraction.abstract import Abstract
+from ebbtide.abstraction.cluster import Cluster
+from ebbtide.abstraction.connect import Connect
+from ebbtide.abstraction.create import Create
+from ebbtide.abstraction.refine import Refine
+from ebbtide.abstraction.split import SplitAbstractions
+from ebbtide.beliefs.sweep import SWEEP
+from ebbtide.core.job import Job
+from ebbtide.ingest.second_look import SECOND_LOOK
+from ebbtide.retention.cap import SHED
+from ebbtide.retention.cascade import Cascade
+from ebbtide.retention.prune_edges import PruneEdges
+from ebbtide.retention.reconsolidate import Reconsolidate
+from ebbtide.retention.review_uses import Score
 from ebbtide.upkeep.review import PACE_BOOSTS, REVIEW
-from ebbtide.upkeep.shedding import SHED
+from ebbtide.upkeep.rules.planning import UNHURRIED, Duty
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,7 @@ class Routine:
     jobs: tuple[Job, ...]
 
 
+DREAM_PHASES: tuple[Job, ...] = (Cluster(), Refine(), Create(), Connect(), Score(), Abstract())
 DREAM = Routine(
     Duty(
         name="dream",
@@ -102,7 +106,7 @@ _ROUTINES = (
             idle_wait=UNHURRIED,
             stage=3,
         ),
-        (CASCADE,),
+        (Cascade(),),
     ),
     Routine(
         Duty(
@@ -113,7 +117,7 @@ _ROUTINES = (
             base=20,
             stage=4,
         ),
-        (PACE_BOOSTS, RECONSOLIDATE),
+        (PACE_BOOSTS, Reconsolidate()),
     ),
     Routine(
         Duty(
@@ -125,7 +129,7 @@ _ROUTINES = (
             reads_per_item=30,
             stage=4,
         ),
-        (SPLIT_ABSTRACTIONS,),
+        (SplitAbstractions(),),
     ),
     Routine(
         Duty(
@@ -140,7 +144,7 @@ _ROUTINES = (
             longest_wait=UNHURRIED,
             stage=4,
         ),
-        (PRUNE_EDGES,),
+        (PruneEdges(),),
     ),
     Routine(
         Duty(

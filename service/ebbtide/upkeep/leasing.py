@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 
-from ebbtide.memory.context import Context
+from ebbtide.core.context import Context
 from ebbtide.upkeep.runner import close_abandoned
-from ebbtide_graph import leases, runs
 from ebbtide_graph.database import Database
 from ebbtide_graph.errors import StoreError
-from ebbtide_graph.leases import Lease
-from ebbtide_graph.runs import RunStatus
+from ebbtide_graph.upkeep import leases, runs
+from ebbtide_graph.upkeep.leases import Lease
+from ebbtide_graph.upkeep.runs import RunStatus
 
 RENEWALS_IN_A_LEASE = 3
 RETRY_SECONDS = 0.1

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
-from ebbtide.policy import reporting
-from ebbtide.policy.tuning import TUNED
-from ebbtide.upkeep.job import Page
+from ebbtide.core.job import Page
+from ebbtide.upkeep.rules import reporting
+from ebbtide.upkeep.rules.tuning import TUNED
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Event
-from ebbtide_graph.runs import LONGEST_TEXT_SHOWN, Adjustment, Change, Run, RunStatus, Step
+from ebbtide_graph.upkeep.runs import LONGEST_TEXT_SHOWN, Adjustment, Change, Run, RunStatus, Step
 
 EXAMPLES_OF_AN_ACTION = 3
 

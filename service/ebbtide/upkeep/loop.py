@@ -5,9 +5,9 @@ import logging
 from datetime import timedelta
 
 from ebbtide.upkeep.worker import Worker
-from ebbtide_graph import leases
 from ebbtide_graph.errors import StoreError
-from ebbtide_graph.second_looks import adopt_judge
+from ebbtide_graph.ingest.second_look import adopt_judge
+from ebbtide_graph.upkeep import leases
 
 # Turns under way share the budget page by page, so a long one does not hold up the rest.
 TURNS_AT_ONCE = 8

@@ -3,7 +3,7 @@
 import logging
 
 from ebbtide import metrics
-from ebbtide_graph.runs import Run
+from ebbtide_graph.upkeep.runs import Run
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
-from ebbtide.memory.traffic import Traffic
+from ebbtide.core.traffic import Traffic
 
 LONGEST_REST_SECONDS = 10
 GLANCE_SECONDS = 0.01

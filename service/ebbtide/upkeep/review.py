@@ -4,17 +4,18 @@ from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 
-from ebbtide.memory.context import Context
-from ebbtide.memory.question import Question
-from ebbtide.memory.recall import recall
-from ebbtide.policy import hindsight, retention, tuning
-from ebbtide.policy.reconsolidation import LEAST_GAP
-from ebbtide.upkeep.job import Backlog, Page
-from ebbtide.upkeep.jobs.reconsolidate import measure_gap
-from ebbtide_graph import census
+from ebbtide.core.context import Context
+from ebbtide.core.job import Backlog, Page
+from ebbtide.recall.answering import recall
+from ebbtide.recall.question import Question
+from ebbtide.retention.reconsolidate import measure_gap
+from ebbtide.retention.rules import scoring
+from ebbtide.retention.rules.reconsolidation import LEAST_GAP
+from ebbtide.upkeep.rules import recall_quality, tuning
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Findings, Memory, Namespace, Recall, State, Undo
 from ebbtide_graph.rows import from_json
+from ebbtide_graph.upkeep import measurements
 
 MOST_COUNTED = 1000
 # Of the recalls since the last review, the latest are a sample for the rest.
@@ -28,36 +29,38 @@ class Review:
 
     async def backlog(self, context: Context, namespace: Namespace, now: datetime) -> Backlog:
         database = context.store.database
-        return Backlog(await census.count_unreviewed(database, namespace, MOST_COUNTED))
+        return Backlog(await measurements.count_unreviewed(database, namespace, MOST_COUNTED))
 
     async def run_page(self, context: Context, draft: Draft, cursor: object | None) -> Page:
         database, seen = draft.store.database, draft.policy.tuning
-        recalls = await census.recalls_after(
+        recalls = await measurements.recalls_after(
             database, draft.namespace, seen.recalls_reviewed_to, RECALLS_REVIEWED
         )
-        restores = await census.restores_after(
+        restores = await measurements.restores_after(
             database, draft.namespace, seen.events_reviewed_to, RESTORES_REVIEWED
         )
         await draft.load(each for found in recalls for each in _leading_hits(found))
         answered = [(each, await draft.load(_leading_hits(each))) for each in recalls]
-        found = [hindsight.noise_in(*each) for each in answered]
+        found = [recall_quality.noise_in(*each) for each in answered]
         wanted = await draft.load(
             event.memory_id
             for event in restores
-            if hindsight.is_hidden((from_json(Undo, event.undo_json).before or {}).get("state"))
+            if recall_quality.is_hidden(
+                (from_json(Undo, event.undo_json).before or {}).get("state")
+            )
         )
         found += [Findings(regrets=1)] * len(wanted)
 
         replayed = 0
-        if recalls and await census.has_memories_at_risk(database, draft.namespace):
+        if recalls and await measurements.has_memories_at_risk(database, draft.namespace):
             for asked in _worth_asking_again(recalls):
                 ranked = await _ask_again(context, asked)
                 replayed += len(ranked)
-                missed = hindsight.missed(ranked, draft.now)
+                missed = recall_quality.missed(ranked, draft.now)
                 if missed and missed.id not in {*asked.unhelpful_ids, *(m.id for m in wanted)}:
                     wanted.append(missed)
-                    is_gone = hindsight.is_hidden(missed.state)
-                    found.append(Findings(regrets=1 if is_gone else hindsight.CLOSE_CALL))
+                    is_gone = recall_quality.is_hidden(missed.state)
+                    found.append(Findings(regrets=1 if is_gone else recall_quality.CLOSE_CALL))
                     await _bring_back(draft, missed.id, asked)
 
         seen = replace(
@@ -66,8 +69,8 @@ class Review:
             events_reviewed_to=restores[-1].sequence if restores else seen.events_reviewed_to,
         )
         # What each will come to once it is old, which is what a threshold must stay under.
-        wanted += filter(None, (hindsight.relied_on(*each) for each in answered))
-        floors = [retention.retention(m, 0, draft.now + retention.RECENT_FOR) for m in wanted]
+        wanted += filter(None, (recall_quality.relied_on(*each) for each in answered))
+        floors = [scoring.retention(m, 0, draft.now + scoring.RECENT_FOR) for m in wanted]
         draft.policy = tuning.tuned(
             replace(draft.policy, tuning=seen), found, min(floors, default=None), draft.now
         )
@@ -97,7 +100,7 @@ PACE_BOOSTS = PaceBoosts()
 
 
 def _leading_hits(asked: Recall) -> tuple[str, ...]:
-    return asked.hit_ids[: hindsight.HITS_READ]
+    return asked.hit_ids[: recall_quality.HITS_READ]
 
 
 def _worth_asking_again(recalls: list[Recall]) -> list[Recall]:
@@ -110,7 +113,7 @@ async def _ask_again(context: Context, asked: Recall) -> list[tuple[Memory, floa
         query=asked.query,
         subject=asked.subject,
         states=BELIEVED,
-        limit=hindsight.HITS_READ,
+        limit=recall_quality.HITS_READ,
     )
     hits = await recall(context, question)
     ranked = [(each.view.memory, each.score) for each in hits if not each.weak]
@@ -121,7 +124,7 @@ async def _ask_again(context: Context, asked: Recall) -> list[tuple[Memory, floa
 
 async def _bring_back(draft: Draft, memory_id: str, asked: Recall) -> None:
     for memory in await draft.load([memory_id]):
-        if draft.policy.self_tuning and hindsight.is_hidden(memory.state):
+        if draft.policy.self_tuning and recall_quality.is_hidden(memory.state):
             draft.record(
                 "revive",
                 replace(memory, state=State.ACTIVE, spared=True, due_at=draft.now),

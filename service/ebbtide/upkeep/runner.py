@@ -5,22 +5,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ebbtide.memory.context import Context
-from ebbtide.policy import planning
+from ebbtide.core.context import Context
+from ebbtide.core.job import Job, Page
+from ebbtide.retention.cap import SHED
 from ebbtide.upkeep import observer
 from ebbtide.upkeep.assessment import Survey, measure_signals
 from ebbtide.upkeep.duties import ROUTINES
-from ebbtide.upkeep.job import Job, Page
 from ebbtide.upkeep.ledger import Ledger, ended
 from ebbtide.upkeep.pacing import Pacer
+from ebbtide.upkeep.rules import planning
 from ebbtide.upkeep.self_check import SelfCheck
-from ebbtide.upkeep.shedding import SHED
 from ebbtide.upkeep.undo import undo_run
-from ebbtide_graph import census, runs
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.errors import StoreError
 from ebbtide_graph.records import State, new_id
-from ebbtide_graph.runs import Change, Run, RunStatus, Signal, Step, Trigger
+from ebbtide_graph.upkeep import measurements, runs
+from ebbtide_graph.upkeep.runs import Change, Run, RunStatus, Signal, Step, Trigger
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -171,7 +171,11 @@ class Runner:
         run = ledger.so_far()
         async with self._pacer.piece(run.namespace):
             verdict = await check.verdict()
-            sizes = await census.sizes(self._database, run.namespace) if run.changed else run.sizes
+            sizes = (
+                await measurements.sizes(self._database, run.namespace)
+                if run.changed
+                else run.sizes
+            )
         run = replace(
             run,
             examined=run.examined + check.examined,
@@ -188,7 +192,9 @@ class Runner:
             undoing = await undo_run(
                 self._context, run, fence, why="because recall got worse", spare=victims
             )
-            run = replace(undoing.run, sizes=await census.sizes(self._database, run.namespace))
+            run = replace(
+                undoing.run, sizes=await measurements.sizes(self._database, run.namespace)
+            )
             await runs.save_run(self._database, run)
         observer.run_ended(run)
         return run
@@ -203,7 +209,7 @@ async def close_abandoned(context: Context, run: Run) -> None:
         ledger.so_far(),
         tally=run.tally,
         examined=run.examined,
-        sizes=await census.sizes(database, run.namespace),
+        sizes=await measurements.sizes(database, run.namespace),
     )
     closed = ended(closed, RunStatus.INTERRUPTED, context.clock())
     await runs.save_run(database, closed)

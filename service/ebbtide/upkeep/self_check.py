@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from ebbtide.memory.context import Context
-from ebbtide.memory.question import Question
-from ebbtide.memory.recall import recall
-from ebbtide_graph import census
-from ebbtide_graph.census import Probe
+from ebbtide.core.context import Context
+from ebbtide.recall.answering import recall
+from ebbtide.recall.question import Question
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import State
+from ebbtide_graph.upkeep import measurements
+from ebbtide_graph.upkeep.measurements import Probe
 
 IMPORTANT = 0.7
 POOL = 200
@@ -54,7 +54,7 @@ class SelfCheck:
         wanted: list[Probe] = []
         if self._pool is None:
             database = self._context.store.database
-            self._pool = await census.probes(database, self._namespace, IMPORTANT, POOL)
+            self._pool = await measurements.probes(database, self._namespace, IMPORTANT, POOL)
             self._first_sequence = draft.base.sequence
             # The revision picks other ones for each run.
             start = draft.base.revision % max(1, len(self._pool))

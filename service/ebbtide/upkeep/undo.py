@@ -5,14 +5,14 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from ebbtide.memory.abstractions import Abstractor
-from ebbtide.memory.context import Context
-from ebbtide.policy import reporting
-from ebbtide_graph import runs
+from ebbtide.abstraction.editing import Abstractor
+from ebbtide.core.context import Context
+from ebbtide.upkeep.rules import reporting
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Edge, EdgeType, Event, Memory, Policy, State, Undo
 from ebbtide_graph.rows import from_json, from_row, to_row
-from ebbtide_graph.runs import LONGEST_TEXT_SHOWN, Change, Run, RunStatus
+from ebbtide_graph.upkeep import runs
+from ebbtide_graph.upkeep.runs import LONGEST_TEXT_SHOWN, Change, Run, RunStatus
 
 EVENTS_IN_A_PAGE = 200
 ABSTRACTIONS_IN_A_PAGE = 20

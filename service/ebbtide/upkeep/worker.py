@@ -6,19 +6,19 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
+from ebbtide.core.context import Context
 from ebbtide.errors import NotFoundError
-from ebbtide.memory.context import Context
-from ebbtide.policy import planning
 from ebbtide.upkeep.assessment import Survey, survey
 from ebbtide.upkeep.duties import DREAM, ROUTINES
 from ebbtide.upkeep.leasing import leased
 from ebbtide.upkeep.pacing import Pacer
+from ebbtide.upkeep.rules import planning
 from ebbtide.upkeep.runner import Progress, Runner
 from ebbtide.upkeep.undo import Undoing, undo_run
-from ebbtide_graph import census, runs
 from ebbtide_graph.errors import StoreError
-from ebbtide_graph.leases import Lease
-from ebbtide_graph.runs import Change, Run, RunStatus, Step, Trigger
+from ebbtide_graph.upkeep import measurements, runs
+from ebbtide_graph.upkeep.leases import Lease
+from ebbtide_graph.upkeep.runs import Change, Run, RunStatus, Step, Trigger
 
 # One job may make work for another. Past this many rounds, writers are outrunning upkeep.
 MOST_ROUNDS = 20
@@ -147,7 +147,7 @@ class Worker:
             more_now = more_to_come = True
             while more_now:
                 async with self._pacer.piece(lease.namespace):
-                    more_now, more_to_come = await census.lapse(
+                    more_now, more_to_come = await measurements.lapse(
                         self.context.store.database, lease.namespace, now
                     )
             lease.pace = replace(lease.pace, lapsing_at=now + LAPSE_EVERY if more_to_come else None)

@@ -1,6 +1,6 @@
 """The steps from format 1 to format 2, in order. Each has a file in this folder.
 
-Their statements are in cypher/migrate. Indexes and constraints are in cypher/schema/format_2,
+Their statements lie beside them. Indexes and constraints are in ../schema/format_2,
 and are ready before the first step.
 """
 

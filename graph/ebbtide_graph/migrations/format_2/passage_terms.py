@@ -1,14 +1,16 @@
 """Gives each passage the terms that keyword search finds it by."""
 
 from ebbtide_graph.database import Database
-from ebbtide_graph.keywords import indexed_properties
+from ebbtide_graph.recall.keywords import indexed_properties
 
 # A long note has hundreds of passages.
 MEMORIES_PER_PAGE = 100
 
 
 async def index_passages(database: Database, after: str) -> str | None:
-    page = await database.read("migrate/passages_to_index", after=after, limit=MEMORIES_PER_PAGE)
+    page = await database.read(
+        "migrations/format_2/passages_to_index", after=after, limit=MEMORIES_PER_PAGE
+    )
     rows = [
         {
             "id": memory["id"],
@@ -19,5 +21,5 @@ async def index_passages(database: Database, after: str) -> str | None:
         for memory in page
         for each in memory["passages"]
     ]
-    await database.write("migrate/index_passages", rows=rows)
+    await database.write("migrations/format_2/index_passages", rows=rows)
     return page[-1]["id"] if page else None

@@ -4,18 +4,18 @@ import heapq
 from collections.abc import Sequence
 from pathlib import Path
 
+from ebbtide.beliefs.rules.verdicts import Neighbour, Relation, Verdict
+from ebbtide.ingest.rules.shortlist import shortlist
 from ebbtide.models.catalogue import JUDGE
 from ebbtide.models.judge.reader import Odds, PairReader
 from ebbtide.models.loading import load
-from ebbtide.policy.particulars import (
+from ebbtide.reading.details import (
     differ_in_last_slot,
     differ_only_in_figures,
     particulars_agree,
 )
-from ebbtide.policy.separate import are_separate
-from ebbtide.policy.shortlist import shortlist
-from ebbtide.policy.verdicts import Neighbour, Relation, Verdict
-from ebbtide.policy.wording import (
+from ebbtide.reading.distinct import are_separate
+from ebbtide.reading.wording import (
     has_several_clauses,
     is_english,
     leaves_a_fact_standing,

@@ -1,0 +1,18 @@
+"""What the sweep asks of the store."""
+
+from collections.abc import Sequence
+
+from ebbtide_graph.store import Store
+
+
+async def unswept_ids(store: Store, namespace: str, after: int, limit: int) -> list[str]:
+    rows = await store.database.read(
+        "beliefs/unswept", namespace=namespace, after=after, limit=limit
+    )
+    return [row["id"] for row in rows]
+
+
+async def broken_links(store: Store, namespace: str, ids: Sequence[str]) -> dict[str, str]:
+    """The successor of each belief that one of these should have retired."""
+    rows = await store.database.read("beliefs/broken_links", namespace=namespace, ids=ids)
+    return {row["old_id"]: row["successor_id"] for row in rows}

@@ -1,0 +1,25 @@
+"""What the second look asks of the store."""
+
+from datetime import UTC, datetime
+
+from ebbtide_graph.records import Memory
+from ebbtide_graph.store import Store
+
+
+async def due_ids(
+    store: Store, namespace: str, version: str, limit: int, after: Memory | None = None
+) -> list[str]:
+    """The memories that this judge has not looked at, in the order in which they were observed."""
+    rows = await store.database.read(
+        "ingest/second_look_due",
+        namespace=namespace,
+        version=version,
+        after=after
+        and [after.judge_version, after.last_observed_at.astimezone(UTC), after.sequence],
+        limit=limit,
+    )
+    return [row["id"] for row in rows]
+
+
+async def adopt_judge(store: Store, version: str, now: datetime) -> None:
+    await store.database.write("ingest/adopt_judge", version=version, now=now)

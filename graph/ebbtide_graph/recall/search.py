@@ -1,0 +1,175 @@
+"""Finds the candidates for a question, in one round trip for each scope."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from ebbtide_graph.database import Database, Row
+from ebbtide_graph.recall.keywords import lucene_query
+from ebbtide_graph.records import END_OF_TIME, Condition, State, Vector
+from ebbtide_graph.rows import packed, times_as_text, to_row
+
+START_OF_TIME = datetime(1, 1, 1, tzinfo=UTC)
+# The full-text index cannot filter, so this many of its hits are read to find those in scope.
+KEYWORD_REACH = 2000
+FAN_OUT = 6
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scope:
+    """What the indexes are asked for: states, and bounds on when a belief starts and ends."""
+
+    namespace: str
+    subject: str | None = None
+    states: tuple[State, ...]
+    starts_from: datetime = START_OF_TIME
+    starts_by: datetime = END_OF_TIME
+    ends_after: datetime = START_OF_TIME
+    ends_by: datetime = END_OF_TIME
+
+    def parameters(self) -> Row:
+        return times_as_text(to_row(self)) | {"states": [state.value for state in self.states]}
+
+
+class Facts(NamedTuple):
+    """What ranking needs to know of a memory. Times are seconds since the epoch."""
+
+    id: str
+    state: str
+    kind: str
+    source: str
+    thread: str
+    first_observed: int
+    last_observed: int
+    importance: float
+    priority: float
+    trust: float
+    contradiction: float
+    stability: float
+    reviewed: int
+    last_used: int | None
+    use_count: int
+    forgotten: bool
+    stale: bool
+    newer_rivals: list[str]
+    parents: list[str]
+    source_count: int
+
+
+@dataclass(slots=True)
+class Candidate:
+    facts: Facts
+    # The passage nearest in meaning, and its cosine.
+    text: str = ""
+    cosine: float = -1.0
+    # The passage with the best keyword score, if the keyword search returned one.
+    worded_text: str = ""
+    keywords: float = 0.0
+    # False if only an edge led to it.
+    matched: bool = False
+
+    @property
+    def matched_text(self) -> str:
+        return self.worded_text or self.text
+
+
+class Link(NamedTuple):
+    seed: str
+    other: str
+    # The edge runs from the seed to the other.
+    forward: bool
+    kind: str
+    strength: float
+    at: int
+
+
+@dataclass(slots=True)
+class Found:
+    candidates: dict[str, Candidate] = field(default_factory=dict)
+    links: set[Link] = field(default_factory=set)
+    # The most that a memory missing from the keyword list can have scored.
+    keyword_floor: float = 0.0
+    # A deeper search would find more.
+    cut_short: bool = False
+
+    def include(self, other: "Found") -> None:
+        for memory_id, theirs in other.candidates.items():
+            ours = self.candidates.setdefault(memory_id, theirs)
+            ours.matched |= theirs.matched
+            if theirs.keywords > ours.keywords:
+                ours.keywords, ours.worded_text = theirs.keywords, theirs.worded_text
+        self.links |= other.links
+        self.keyword_floor = min(self.keyword_floor, other.keyword_floor)
+        self.cut_short |= other.cut_short
+
+
+async def search(
+    database: Database,
+    scope: Scope,
+    vector: Vector,
+    weights: Mapping[str, float],
+    *,
+    depth: int,
+    seeds: int,
+    also: Sequence[str] = (),
+) -> Found:
+    """`depth` passages from each index, the memories in `also`, and the best ones' neighbours."""
+    if scope.starts_from > scope.starts_by or scope.ends_after >= scope.ends_by:
+        return Found()
+    [row] = await database.read(
+        "recall/search",
+        **scope.parameters(),
+        vector=packed(vector),
+        keywords=lucene_query(weights, scope.namespace, scope.subject),
+        keyword_reach=max(KEYWORD_REACH, depth),
+        depth=depth,
+        seeds=seeds,
+        fan_out=FAN_OUT,
+        also=list(also),
+    )
+    candidates = {each[1]: Candidate(Facts(*each[1:])) for each in row["memories"]}
+    reached = [passage for each in row["memories"] for passage in each[0]]
+    for memory_id, text, similarity, *_ in (*row["near"], *row["worded"], *reached):
+        # An erasure may commit between the search of an index and the read of its memory.
+        if (candidate := candidates.get(memory_id)) and 2 * similarity - 1 >= candidate.cosine:
+            candidate.text, candidate.cosine = text, min(1.0, 2 * similarity - 1)
+    for memory_id, text, _, score in reversed(row["worded"]):
+        if candidate := candidates.get(memory_id):
+            candidate.worded_text, candidate.keywords = text, score
+    for memory_id in {each[0] for each in (*row["near"], *row["worded"])}.union(also):
+        if candidate := candidates.get(memory_id):
+            candidate.matched = True
+    return Found(
+        # One without a passage is outside the scope.
+        candidates={memory_id: each for memory_id, each in candidates.items() if each.text},
+        links={Link(*link) for link in row["links"]},
+        keyword_floor=row["worded"][-1][3] if len(row["worded"]) == depth else 0.0,
+        cut_short=len(row["near"]) == depth,
+    )
+
+
+async def matching(
+    database: Database, namespace: str, ids: Sequence[str], conditions: Sequence[Condition]
+) -> list[str]:
+    rows = await database.read(
+        "store/matching",
+        namespace=namespace,
+        ids=ids,
+        conditions=[to_row(condition) for condition in conditions],
+    )
+    return [row["id"] for row in rows]
+
+
+async def nearest_matching(
+    database: Database, scope: Scope, vector: Vector, conditions: Sequence[Condition], depth: int
+) -> list[str]:
+    """Reads every observation of the namespace, so it is for filters that the index has failed."""
+    rows = await database.read(
+        "recall/nearest_matching",
+        **scope.parameters(),
+        vector=packed(vector),
+        conditions=[to_row(condition) for condition in conditions],
+        depth=depth,
+    )
+    return [row["id"] for row in rows]

@@ -1,0 +1,1 @@
+"""Groups memories that say one thing, and keeps an abstraction for each group."""

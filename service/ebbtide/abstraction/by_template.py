@@ -1,0 +1,69 @@
+"""Folds the notes that fill one template. An index on their shape finds them, with no search."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ebbtide.abstraction.editing import Abstractor
+from ebbtide.abstraction.rules import membership
+from ebbtide.abstraction.rules.membership import Traits
+from ebbtide_graph.abstraction import families
+from ebbtide_graph.abstraction.dreaming import DreamReader
+from ebbtide_graph.draft import Draft
+from ebbtide_graph.records import Memory
+
+MOST_LOOSE = 20
+
+
+async def foldable(draft: Draft, ids: Iterable[str]) -> list[Memory]:
+    return [
+        view.memory
+        for view in await draft.views(ids)
+        if not view.disputed_by and membership.can_be_folded(view.memory, draft.policy, draft.now)
+    ]
+
+
+async def fold_by_template(draft: Draft, abstractor: Abstractor, page: Sequence[Memory]) -> None:
+    groups: defaultdict[str, list[str]] = defaultdict(list)
+    for memory in await foldable(draft, (each.id for each in page)):
+        if memory.shape and not memory.is_abstraction:
+            groups[memory.shape].append(memory.id)
+    stored = await DreamReader(draft.store, draft.namespace).same_shape(groups, MOST_LOOSE)
+    await draft.load(i for each in stored.values() for i in each.abstraction_ids + each.loose_ids)
+    # One round trip now, in place of one for each abstraction below.
+    await families.stored_leaves(
+        draft, [i for each in stored.values() for i in each.abstraction_ids]
+    )
+    for shape, ids in groups.items():
+        candidates = await foldable(draft, ids + stored[shape].loose_ids)
+        waiting = [each for each in candidates if membership.shape_of(each) == shape]
+        abstractions = await draft.load(stored[shape].abstraction_ids)
+        for abstraction in sorted(abstractions, key=lambda each: -each.support):
+            if waiting:
+                waiting = await _absorb(draft, abstractor, abstraction, waiting)
+        while waiting:
+            alike, waiting = _without_exceptions(waiting, [])
+            if len(alike) >= membership.least_group(alike, draft.policy, draft.now):
+                reason = f"{len(alike)} notes fill one template with different values."
+                abstractor.form(alike, reason, shape=shape, cohesion=1.0)
+            elif not alike:
+                break
+
+
+async def _absorb(
+    draft: Draft, abstractor: Abstractor, abstraction: Memory, waiting: list[Memory]
+) -> list[Memory]:
+    """Returns those that it would not take."""
+    leaves = (await families.stored_leaves(draft, [abstraction.id]))[abstraction.id]
+    members = [Traits(each.text, each.metadata_json, each.importance) for each in leaves]
+    alike, others = _without_exceptions(waiting, members)
+    if alike:
+        abstractor.fold(abstraction.id, alike)
+    return others
+
+
+def _without_exceptions(
+    memories: Sequence[Memory], members: Sequence[Traits]
+) -> tuple[list[Memory], list[Memory]]:
+    odd = membership.exceptions([Traits.of(each) for each in memories], members)
+    alike = [each for at, each in enumerate(memories) if at not in odd]
+    return alike, [memories[at] for at in sorted(odd)]

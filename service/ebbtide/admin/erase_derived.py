@@ -1,0 +1,206 @@
+"""Removes observations from a namespace, with all that was derived from their text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ebbtide.abstraction.editing import rebuild
+from ebbtide.beliefs.changes import pointers_from
+from ebbtide.beliefs.evidence import resting_on
+from ebbtide.core.context import Context
+from ebbtide.reading.vocabulary import telling_words
+from ebbtide_graph.admin import erasing
+from ebbtide_graph.beliefs.chains import stored_chain
+from ebbtide_graph.draft import Draft
+from ebbtide_graph.records import Edge, EdgeType, Event, Memory, Observation, State, Undo
+from ebbtide_graph.rows import from_json, to_json
+
+ERASED_REASON = "The reason was erased, with a note that it concerned."
+
+
+async def remove_observations(
+    context: Context, draft: Draft, leaving: Sequence[Observation]
+) -> None:
+    """A memory goes with its last observation."""
+    leaving_ids = {each.id for each in leaving}
+    touched = {each.id for each in await draft.load(each.memory_id for each in leaving)}
+    staying: dict[str, list[Observation]] = {}
+    for observation in await draft.store.observations(draft.namespace, touched):
+        if observation.id not in leaving_ids:
+            staying.setdefault(observation.memory_id, []).append(observation)
+    gone = touched - staying.keys()
+    kept = {(each.memory_id, each.fingerprint) for rest in staying.values() for each in rest}
+    unindexed = [each for each in leaving if (each.memory_id, each.fingerprint) not in kept]
+    for observation in unindexed:
+        draft.drop_passages(observation.memory_id, observation.fingerprint)
+
+    events = await erasing.events_about(draft, touched)
+    versions = await erasing.abstraction_versions(draft)
+    questions = await erasing.asked_questions(draft)
+    derived = [
+        *(text for _, text in versions),
+        *(each.query for each in questions),
+        *(each.reason for each in events if each.memory_id in staying),
+    ]
+    quoted = _words(each.text for each in unindexed) & _words(derived)
+    vanishing = quoted - await erasing.words_still_held(draft, quoted, unindexed)
+
+    def gives_away(text: str) -> bool:
+        return not vanishing.isdisjoint(telling_words(text))
+
+    quoting = {abstraction_id for abstraction_id, text in versions if gives_away(text)}
+    above = await _abstractions_above(draft, touched, quoting | _former_parents(events, touched))
+    for memory_id, rest in staying.items():
+        await _rest_on(draft, draft.memories[memory_id], rest)
+    old_versions = await _reword(context, draft, above, gone, touched)
+    if dissolved := gone - touched:
+        events += await erasing.events_about(draft, dissolved)
+    await _release_sources(draft, gone)
+    await _close_gaps(draft, gone)
+    erasing.delete(
+        draft,
+        memory_ids=gone,
+        observation_ids=[each.id for each in leaving if each.memory_id in staying] + old_versions,
+        recall_ids=[
+            each.id
+            for each in questions
+            if each.memory_ids & (touched | gone) or gives_away(each.query)
+        ],
+        rewritten_events=[
+            _without_reasons(each)
+            for each in events
+            if each.memory_id not in gone
+            and (_may_quote(each, gone) or (each.memory_id in staying and gives_away(each.reason)))
+        ],
+    )
+
+
+def _words(texts: Iterable[str]) -> set[str]:
+    return {word for text in set(texts) for word in telling_words(text)}
+
+
+async def _rest_on(draft: Draft, memory: Memory, observations: Sequence[Observation]) -> None:
+    """It leaves its abstraction, which is worded from what is stored. A dream folds it in again."""
+    rested = resting_on(memory, observations)
+    if rested.state is State.COMPRESSED:
+        rested = replace(rested, state=State.ACTIVE)
+    draft.record(
+        "erase",
+        replace(rested, valid_from=min(rested.valid_from, memory.ends_at)),
+        "Some of its observations were erased.",
+        remove=await draft.edges([memory.id], EdgeType.ABSTRACTS),
+    )
+
+
+def _edges_in(event: Event) -> list[Edge]:
+    undo = from_json(Undo, event.undo_json)
+    return [*undo.added, *undo.removed]
+
+
+def _former_parents(events: Iterable[Event], memory_ids: set[str]) -> set[str]:
+    """An abstraction that has let a source go still has the versions that it wrote from it."""
+    return {
+        edge.start
+        for event in events
+        for edge in _edges_in(event)
+        if edge.type is EdgeType.ABSTRACTS and edge.end in memory_ids
+    }
+
+
+async def _abstractions_above(draft: Draft, memory_ids: set[str], known: set[str]) -> list[str]:
+    """`known`, and all that draw on them or on the memories. Each comes after its sources."""
+    found = dict.fromkeys(each.id for each in await draft.load(sorted(known)))
+    level = memory_ids | found.keys()
+    visited = 0
+    # No path is longer than the number of abstractions, unless a damaged graph has a circle.
+    while level and visited <= len(found):
+        edges = await draft.edges(level, EdgeType.ABSTRACTS, EdgeType.MENTIONS)
+        parents = await draft.load(sorted(edge.start for edge in edges if edge.end in level))
+        level = {each.id for each in parents}
+        for parent in parents:
+            found.pop(parent.id, None)
+            found[parent.id] = None
+        visited += 1
+    return list(found)
+
+
+async def _reword(
+    context: Context,
+    draft: Draft,
+    abstraction_ids: Sequence[str],
+    gone: set[str],
+    touched: set[str],
+) -> list[str]:
+    """Gives the earlier versions of those that live on, and adds the others to `gone`."""
+    old_versions = []
+    for abstraction_id in abstraction_ids:
+        if abstraction_id in gone:
+            continue
+        abstraction = draft.memories[abstraction_id]
+        if abstraction.state is not State.RETIRED:
+            abstraction = await rebuild(context, draft, abstraction_id, without=gone | touched)
+        if abstraction.state is State.RETIRED:
+            gone.add(abstraction_id)
+            continue
+        draft.save(replace(abstraction, observation_count=1))
+        versions = await draft.observations(abstraction_id)
+        [current] = (each for each in versions if each.id == abstraction.wording_id)
+        for version in versions:
+            if version is not current:
+                old_versions.append(version.id)
+            if version.fingerprint != current.fingerprint:
+                draft.drop_passages(abstraction_id, version.fingerprint)
+    return old_versions
+
+
+async def _release_sources(draft: Draft, gone: set[str]) -> None:
+    abstractions = [each for each in gone if draft.memories[each].is_abstraction]
+    edges = await draft.edges(abstractions, EdgeType.ABSTRACTS)
+    for source in await draft.load(edge.end for edge in edges if edge.end not in gone):
+        parents = await draft.edges([source.id], EdgeType.ABSTRACTS)
+        others = await draft.load(each.start for each in parents if each.start != source.id)
+        is_stood_for = any(each.id not in gone and not each.valid_to for each in others)
+        if source.state is State.COMPRESSED and not is_stood_for:
+            draft.record(
+                "release",
+                replace(source, state=State.ACTIVE, provisional=True),
+                "The abstraction that stood for it was erased.",
+            )
+
+
+async def _close_gaps(draft: Draft, gone: set[str]) -> None:
+    """A belief stays retired when its successor goes, and points to the next that remains."""
+    pointers = await draft.edges(gone, EdgeType.RETIRED_BY)
+    orphaned = await draft.load(edge.start for edge in pointers if edge.start not in gone)
+    if not orphaned:
+        return
+    chain = await stored_chain(draft.store, draft.namespace, [each.id for each in orphaned])
+    successors = {link.id: link.successor_id for link in chain}
+    reason = "The belief that replaced it was erased."
+    for memory in orphaned:
+        following, unvisited = successors.get(memory.id), set(gone)
+        while following in unvisited:
+            unvisited.remove(following)
+            following = successors[following]
+        bridges = [
+            replace(pointer, end=following, reason=reason)
+            for pointer in await pointers_from(draft, memory.id)
+            if following
+        ]
+        draft.record("retire", memory, reason, evidence_id=following, add=bridges)
+
+
+def _may_quote(event: Event, gone: set[str]) -> bool:
+    """Whether a caller could have given its reason, and with an erased memory in mind."""
+    pointers = [edge for edge in _edges_in(event) if edge.type is EdgeType.RETIRED_BY]
+    return any({edge.start, edge.end} & gone for edge in pointers) or (
+        event.evidence_id in gone and event.action in ("retire", "restore", "unmerge")
+    )
+
+
+def _without_reasons(event: Event) -> Event:
+    def silenced(edges: Iterable[Edge]) -> tuple[Edge, ...]:
+        return tuple(replace(each, reason=each.reason and ERASED_REASON) for each in edges)
+
+    undo = from_json(Undo, event.undo_json)
+    undo = replace(undo, added=silenced(undo.added), removed=silenced(undo.removed))
+    return replace(event, reason=ERASED_REASON, undo_json=to_json(undo))

@@ -1,0 +1,1 @@
+"""Changes of belief, and their history: merges, retirements, feedback and corrections."""

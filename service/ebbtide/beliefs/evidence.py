@@ -1,0 +1,216 @@
+"""Turns observations into memories: a new one, a merge, or a merge taken apart."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from ebbtide.beliefs.changes import HIDDEN_BY_DISUSE
+from ebbtide.core.notes import Arrival, Note, embed_wordings
+from ebbtide.models.embedder import Embedder
+from ebbtide.reading.repeats import speaker
+from ebbtide.reading.templates import shape
+from ebbtide.retention.rules import fading
+from ebbtide_graph.draft import Draft
+from ebbtide_graph.records import EdgeType, Kind, Memory, Observation, State, new_id
+
+DEFAULT_IMPORTANCE = 0.5
+DEFAULT_STRATEGIC = 0.5
+
+
+def create(draft: Draft, arrival: Arrival, judge_version: str) -> Observation:
+    note = arrival.note
+    observation = _observe(draft, arrival, new_id("mem"))
+    importance = _importance(note)
+    draft.save(
+        Memory(
+            id=observation.memory_id,
+            namespace=draft.namespace,
+            sequence=observation.sequence,
+            kind=Kind.JUDGED if note.judge else Kind.UNJUDGED,
+            text=note.text,
+            wording_id=observation.id,
+            subject=note.subject,
+            key=note.key,
+            source=note.source,
+            thread=note.thread,
+            metadata_json=note.metadata_json,
+            valid_from=arrival.at,
+            opening_sequence=observation.sequence,
+            expires_at=note.expires_at,
+            last_observed_at=arrival.at,
+            importance=importance,
+            priority=importance,
+            strategic=_strategic(note),
+            contradiction=note.contradiction or 0.0,
+            pinned=note.pinned,
+            shape=shape(note.text, note.subject, note.source, note.metadata_json),
+            stability=fading.INITIAL_STABILITY_DAYS,
+            difficulty=fading.INITIAL_DIFFICULTY,
+            reviewed_at=arrival.at,
+            judge_version=judge_version,
+        )
+    )
+    draft.add_passages(arrival.wording.passages(observation.memory_id, arrival.fingerprint))
+    return observation
+
+
+async def merge(
+    draft: Draft, arrival: Arrival, memory_id: str, judged_confidence: float | None
+) -> Observation:
+    """Reinforces a memory with a repeat. With no confidence the wording is one that it has."""
+    before = draft.memories[memory_id]
+    observation = _observe(draft, arrival, memory_id)
+    memory = _reinforced(before, arrival)
+    if arrival.at >= before.last_observed_at:
+        memory = _showing(memory, observation)
+    if arrival.at < before.valid_from:
+        memory = replace(memory, valid_from=arrival.at, opening_sequence=observation.sequence)
+    if judged_confidence is not None:
+        draft.add_passages(arrival.wording.passages(memory_id, arrival.fingerprint))
+        reason = "A note said the same in other words."
+        draft.record(
+            "merge", memory, reason, evidence_id=observation.id, confidence=judged_confidence
+        )
+    elif memory.state is not before.state:
+        draft.record("revive", memory, "It was observed again.", evidence_id=observation.id)
+    else:
+        draft.save(memory)
+    await _take_the_lead_in_disputes(draft, memory_id, arrival)
+    return observation
+
+
+async def detach(
+    draft: Draft, embedder: Embedder, memory_id: str, leaving: Sequence[Observation]
+) -> Memory:
+    """Moves some of a memory's observations, oldest first, to a new memory like it."""
+    original = draft.memories[memory_id]
+    leaving_ids = {each.id for each in leaving}
+    staying = [each for each in await draft.observations(memory_id) if each.id not in leaving_ids]
+    new = replace(
+        resting_on(original, leaving),
+        id=new_id("mem"),
+        sequence=draft.next_sequence(),
+        state=State.RETIRED if original.state is State.RETIRED else State.ACTIVE,
+    )
+    draft.save(resting_on(original, staying))
+    for observation in leaving:
+        draft.move_observation(observation, new.id)
+
+    texts = {each.fingerprint: each.text for each in leaving}
+    wordings = await embed_wordings(embedder, list(texts.values()))
+    kept = {each.fingerprint for each in staying}
+    for fingerprint, text in texts.items():
+        draft.add_passages(wordings[text].passages(new.id, fingerprint))
+        if fingerprint not in kept:
+            draft.drop_passages(memory_id, fingerprint)
+    return draft.save(new)
+
+
+def _observe(draft: Draft, arrival: Arrival, memory_id: str) -> Observation:
+    observation = Observation(
+        id=new_id("obs"),
+        namespace=draft.namespace,
+        sequence=draft.next_sequence(),
+        memory_id=memory_id,
+        text=arrival.note.text,
+        fingerprint=arrival.fingerprint,
+        source=arrival.note.source,
+        thread=arrival.note.thread,
+        metadata_json=arrival.note.metadata_json,
+        observed_at=arrival.at,
+        recorded_at=draft.now,
+    )
+    draft.observe(observation)
+    return observation
+
+
+def lasting_until(memory: Memory, expires_at: datetime | None) -> Memory:
+    """A belief lasts as long as any of its evidence says, even if upkeep has tidied its expiry."""
+    if memory.expires_at is None or (expires_at and expires_at <= memory.expires_at):
+        return memory
+    if memory.valid_to == memory.expires_at:
+        memory = replace(memory, state=State.ACTIVE, valid_to=None)
+    # It has not met what was written after it was to end.
+    return replace(memory, expires_at=expires_at, judge_version="")
+
+
+def _importance(note: Note) -> float:
+    return DEFAULT_IMPORTANCE if note.importance is None else note.importance
+
+
+def _strategic(note: Note) -> float:
+    return DEFAULT_STRATEGIC if note.strategic is None else note.strategic
+
+
+def _reinforced(memory: Memory, arrival: Arrival) -> Memory:
+    note = arrival.note
+    memory = lasting_until(memory, note.expires_at)
+    importance = max(memory.importance, _importance(note))
+    is_latest = arrival.at >= memory.last_observed_at
+    if is_latest:
+        memory = replace(
+            fading.reviewed(memory, arrival.at),
+            contradiction=memory.contradiction
+            if note.contradiction is None
+            else note.contradiction,
+            forgotten=False,
+            spared=False,
+            leaves_at=None,
+        )
+    comes_back = (is_latest and memory.state in HIDDEN_BY_DISUSE) or (
+        note.pinned and memory.state is not State.RETIRED
+    )
+    return replace(
+        memory,
+        state=State.ACTIVE if comes_back else memory.state,
+        key=memory.key or note.key,
+        observation_count=memory.observation_count + 1,
+        importance=importance,
+        priority=min(1.0, memory.priority + importance - memory.importance),
+        strategic=max(memory.strategic, _strategic(note)),
+        pinned=memory.pinned or note.pinned,
+        provisional=True,
+    )
+
+
+def _showing(memory: Memory, latest: Observation) -> Memory:
+    """In the first person, the source says whose fact it is, whoever repeats it."""
+    is_personal = any(speaker(text, "") is not None for text in (memory.judged_text, memory.text))
+    return replace(
+        memory,
+        last_observed_at=latest.observed_at,
+        source=memory.source if is_personal else latest.source,
+        thread=latest.thread,
+        metadata_json=latest.metadata_json,
+    )
+
+
+def resting_on(memory: Memory, observations: Sequence[Observation]) -> Memory:
+    first = observations[0]
+    if memory.wording_id not in {each.id for each in observations}:
+        memory = replace(memory, text=first.text, wording_id=first.id)
+    source = next(each.source for each in observations if each.id == memory.wording_id)
+    return replace(
+        _showing(replace(memory, source=source, first_wording=None), observations[-1]),
+        valid_from=first.observed_at,
+        opening_sequence=first.sequence,
+        observation_count=len(observations),
+        provisional=True,
+    )
+
+
+async def _take_the_lead_in_disputes(draft: Draft, memory_id: str, arrival: Arrival) -> None:
+    """Repeating one side says nothing against the other, but makes it the newer."""
+    for dispute in await draft.edges([memory_id], EdgeType.CONTRADICTS):
+        [rival] = await draft.load([dispute.other_end(memory_id)])
+        if dispute.start == memory_id and arrival.at >= rival.last_observed_at:
+            # Each side has now been said after the other, so neither is ever settled against.
+            turned = replace(dispute, start=dispute.end, end=memory_id, backing=0, partial=True)
+            draft.record(
+                "dispute",
+                rival,
+                "The belief that it disputed was observed again.",
+                evidence_id=memory_id,
+                add=[turned],
+                remove=[dispute],
+            )

@@ -1,0 +1,94 @@
+"""Merges two stored memories. Callers hold both ids, so the repeat is retired into the first."""
+
+import json
+from dataclasses import replace
+from datetime import datetime
+
+from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, pointers_from
+from ebbtide.beliefs.evidence import lasting_until
+from ebbtide.reading.distinct import are_separate_occasions
+from ebbtide.retention.rules import fading
+from ebbtide_graph.draft import Draft
+from ebbtide_graph.records import Edge, EdgeType, Memory, State
+
+
+async def can_absorb(draft: Draft, first: Memory, repeat: Memory) -> bool:
+    both = first, repeat
+    apart = repeat.valid_from - first.last_observed_at
+    return (
+        all(x.state is State.ACTIVE and not (x.spared or x.forgotten) for x in both)
+        and not is_safe_from_the_judge(repeat)
+        and not are_separate_occasions(repeat.judged_text, first.judged_text, apart)
+        and not await draft.edges([repeat.id], EdgeType.ABSTRACTS)
+        # A filter that found the repeat must still find the belief.
+        and await _filterable(draft, repeat) <= await _filterable(draft, first)
+    )
+
+
+async def absorb(
+    draft: Draft, first: Memory, repeat: Memory, confidence: float, judge_version: str
+) -> None:
+    reason = "It says the same as an earlier memory, which stands for both."
+    pointer = Edge(
+        type=EdgeType.RETIRED_BY,
+        start=repeat.id,
+        end=first.id,
+        kind=Cause.REPEAT.value,
+        at=repeat.valid_from,
+        reason=reason,
+        confidence=confidence,
+        judge_version=judge_version,
+    )
+    draft.record(
+        "merge",
+        replace(repeat, state=State.RETIRED, valid_to=repeat.valid_from, leaves_at=None),
+        reason,
+        evidence_id=first.id,
+        confidence=confidence,
+        add=[pointer],
+        remove=await draft.edges([repeat.id], EdgeType.CONTRADICTS),
+    )
+    if repeat.last_observed_at > first.last_observed_at:
+        at = repeat.last_observed_at
+        first = replace(fading.reviewed(first, at), last_observed_at=at)
+    draft.record(
+        "absorb",
+        replace(
+            lasting_until(first, repeat.expires_at),
+            importance=max(first.importance, repeat.importance),
+            priority=max(first.priority, repeat.priority),
+            strategic=max(first.strategic, repeat.strategic),
+            due_at=draft.now,
+        ),
+        "A later memory said the same in other words.",
+        evidence_id=repeat.id,
+        confidence=confidence,
+    )
+
+
+async def release_repeat(draft: Draft, memory_id: str, after: datetime) -> Memory | None:
+    """Lets the first repeat that was absorbed after a moment carry the belief on from there."""
+    pointers = [
+        edge
+        for edge in await draft.edges([memory_id], EdgeType.RETIRED_BY)
+        if edge.end == memory_id and edge.kind == Cause.REPEAT and edge.at > after
+    ]
+    if not pointers:
+        return None
+    first = draft.memories[memory_id]
+    [repeat] = await draft.load([min(pointers, key=lambda edge: edge.at).start])
+    for pointer in await pointers_from(draft, repeat.id):
+        draft.drop_edge(pointer)
+    state = State.RETIRED if first.state is State.RETIRED else State.ACTIVE
+    return replace(repeat, state=state, valid_to=first.valid_to)
+
+
+async def _filterable(draft: Draft, memory: Memory) -> set[tuple[str, str]]:
+    return {
+        (name, json.dumps(value))
+        for each in await draft.observations(memory.id)
+        for name, value in (
+            *json.loads(each.metadata_json).items(),
+            *(pair for pair in (("source", each.source), ("thread", each.thread)) if pair[1]),
+        )
+    }

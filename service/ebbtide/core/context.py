@@ -1,0 +1,33 @@
+"""What request paths and upkeep jobs work with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from ebbtide.core.traffic import Traffic
+from ebbtide.core.usage import UsageLog
+from ebbtide.models.embedder import Embedder
+from ebbtide.models.judging import AsyncJudge
+from ebbtide.models.reranker import Reranker
+from ebbtide_graph.editor import Editor
+from ebbtide_graph.store import Store
+
+Clock = Callable[[], datetime]
+
+
+def wall_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Context:
+    store: Store
+    editor: Editor
+    usage: UsageLog
+    embedder: Embedder
+    judge: AsyncJudge
+    reranker: Reranker
+    clock: Clock
+    # Keys the hashes in receipts.
+    secret: str
+    traffic: Traffic = field(default_factory=Traffic)

@@ -1,0 +1,166 @@
+"""The beliefs near each note of a batch: those in the store, and the batch's own earlier notes."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from ebbtide.core.notes import Arrival
+from ebbtide.reading.repeats import have_different_speakers
+from ebbtide_graph.draft import Draft
+from ebbtide_graph.ingest import lookups
+from ebbtide_graph.ingest.lookups import Nearby, Probe, Turn
+from ebbtide_graph.records import Kind, Memory
+from ebbtide_graph.words import terms
+
+# Neo4j searches for the later notes of a batch while the judge reads the earlier ones.
+SEARCHED_TOGETHER = 4
+
+
+class Neighbourhood:
+    """The indexes cannot see a draft, so each answer joins a stored part to a drafted one."""
+
+    def __init__(self, draft: Draft, arrivals: Sequence[Arrival]) -> None:
+        self._draft = draft
+        self._arrivals = arrivals
+        self._probes = [
+            Probe(
+                number=number,
+                at=each.at,
+                subject=each.note.subject,
+                text=each.note.text,
+                vectors=each.wording.vectors,
+                fingerprint=each.fingerprint,
+                thread=each.note.thread,
+            )
+            for number, each in enumerate(arrivals)
+        ]
+        self._twins: dict[int, list[str]] = {}
+        self._turns: dict[int, list[Turn]] = {}
+        self._searches: dict[int, asyncio.Task[dict[int, list[Nearby]]]] = {}
+        self._one_search_at_a_time = asyncio.Lock()
+
+    async def read(self) -> None:
+        store, namespace = self._draft.store, self._draft.namespace
+        slots = [(each.note.subject, each.note.key or "", each.at) for each in self._arrivals]
+        self._twins = await lookups.twins(store, namespace, self._probes)
+        holders = await lookups.key_holders(store, namespace, slots)
+        self._turns = await lookups.previous_turns(store, namespace, self._probes)
+        await self._draft.load(
+            each for found in (self._twins, holders) for ids in found.values() for each in ids
+        )
+        # Most exact repeats need no search. The rest get theirs when their turn comes.
+        firsts = {each.fingerprint: each for each in reversed(self._probes)}
+        wanted = [
+            each
+            for each in self._probes
+            if firsts[each.fingerprint] is each
+            and self._arrivals[each.number].note.judge
+            and not self._twins[each.number]
+        ]
+        for start in range(0, len(wanted), SEARCHED_TOGETHER):
+            self._begin_search(wanted[start : start + SEARCHED_TOGETHER])
+
+    async def close(self) -> None:
+        """Waits for the searches that no note came to need."""
+        await asyncio.gather(*self._searches.values(), return_exceptions=True)
+
+    def twins(self, number: int) -> list[Memory]:
+        draft, arrival = self._draft, self._arrivals[number]
+        stored = [
+            each
+            for each in self._twins[number]
+            if (each, arrival.fingerprint) not in draft.dropped_wordings
+        ]
+        drafted = [
+            each.memory_id for each in draft.new_passages if each.fingerprint == arrival.fingerprint
+        ]
+        found = [draft.memories[each] for each in dict.fromkeys(stored + drafted)]
+        return [each for each in found if each.ends_at > arrival.at]
+
+    def key_holders(self, number: int) -> list[Memory]:
+        arrival = self._arrivals[number]
+        if not arrival.note.key:
+            return []
+        return [
+            each
+            for each in self._draft.memories.values()
+            if (each.subject, each.key) == (arrival.note.subject, arrival.note.key)
+            and each.ends_at > arrival.at
+        ]
+
+    def previous_turn(self, number: int, observation_id: str) -> str | None:
+        """The memory that holds the turn before this note in its thread."""
+        arrival = self._arrivals[number]
+        if not arrival.note.thread:
+            return None
+        turns = self._turns[number] + [
+            Turn(memory_id=each.memory_id, observed_at=each.observed_at)
+            for each in self._draft.new_observations.values()
+            if each.thread == arrival.note.thread
+            and each.observed_at <= arrival.at
+            and each.id != observation_id
+        ]
+        latest = max(reversed(turns), key=lambda turn: turn.observed_at, default=None)
+        return latest.memory_id if latest else None
+
+    async def nearby(self, number: int) -> list[Nearby]:
+        """The beliefs that the judge may weigh this note against, nearest first."""
+        if number not in self._searches:
+            self._begin_search([self._probes[number]])
+        stored = (await self._searches[number])[number]
+        arrival, known = self._arrivals[number], self._draft.memories
+        found = [
+            each
+            for each in stored + self._drafted_nearby(arrival)
+            if each.id not in known or known[each.id].ends_at > arrival.at
+        ]
+        return comparable(found, arrival.note.text, arrival.note.source, arrival.note.key)
+
+    def _begin_search(self, probes: Sequence[Probe]) -> None:
+        async def search() -> dict[int, list[Nearby]]:
+            async with self._one_search_at_a_time:
+                return await lookups.nearby(self._draft.store, self._draft.namespace, probes)
+
+        task = asyncio.create_task(search())
+        self._searches |= {each.number: task for each in probes}
+
+    def _drafted_nearby(self, arrival: Arrival) -> list[Nearby]:
+        vectors = np.array(arrival.wording.vectors)
+        found = [
+            Nearby(
+                id=memory.id,
+                text=memory.judged_text,
+                source=memory.source,
+                key=memory.key,
+                cosine=float((vectors @ passage.embedding).max()),
+            )
+            for passage in self._draft.new_passages
+            if (memory := self._draft.memories[passage.memory_id]).kind is Kind.JUDGED
+            and memory.subject == arrival.note.subject
+            and memory.ends_at > arrival.at
+        ]
+        found.sort(key=lambda each: -each.cosine)
+        cut = lookups.NEIGHBOURS_BY_MEANING
+        return found[:cut] + _sharing_rare_words(arrival.note.text, found[cut:])
+
+
+def comparable(found: Sequence[Nearby], text: str, source: str, key: str | None) -> list[Nearby]:
+    """Each belief once, nearest first, without those of another key or another speaker."""
+    nearest = {
+        each.id: each
+        for each in sorted(found, key=lambda each: each.cosine)
+        if not (key and each.key)
+        and not have_different_speakers(text, source, each.text, each.source)
+    }
+    return sorted(nearest.values(), key=lambda each: -each.cosine)
+
+
+def _sharing_rare_words(text: str, others: Sequence[Nearby]) -> list[Nearby]:
+    wanted = set(terms(text))
+    shared = [wanted.intersection(terms(each.text)) for each in others]
+    counts = Counter(word for each in shared for word in each)
+    scores = [sum(1 / counts[word] for word in each) for each in shared]
+    best = sorted(range(len(others)), key=lambda index: -scores[index])
+    return [others[index] for index in best[: lookups.NEIGHBOURS_BY_KEYWORD] if scores[index]]

@@ -1,0 +1,144 @@
+"""Judges a memory again: after the judge has changed, or after its write changed other beliefs.
+
+A write judges only its few likeliest rivals. Once those are retired, more may be in view.
+"""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+
+from ebbtide.beliefs.changes import pointers_from
+from ebbtide.beliefs.rules.verdicts import Neighbour, Relation
+from ebbtide.core.context import Context
+from ebbtide.core.job import Backlog, Page
+from ebbtide.core.notes import embed_wordings
+from ebbtide.ingest.neighbours import comparable
+from ebbtide.ingest.second_look_actions import Rulings, is_believed, rests_on_a_verdict
+from ebbtide.reading.repeats import speaker
+from ebbtide_graph.draft import Draft
+from ebbtide_graph.ingest import lookups
+from ebbtide_graph.ingest.second_look import due_ids
+from ebbtide_graph.records import EdgeType, Memory, Namespace, State
+
+# Small, since each memory may cost the judge several pairs while the page holds the turn.
+PAGE_SIZE = 8
+MOST_COUNTED = 1000
+# A repeat retires what it replaces before it is merged, and once merged it disputes nothing.
+_ORDER = (Relation.SUPERSEDES, Relation.SAME, Relation.DISPUTES, Relation.COMPATIBLE)
+
+
+class SecondLook:
+    name = "second_look"
+
+    async def backlog(self, context: Context, namespace: Namespace, now: datetime) -> Backlog:
+        ids = await due_ids(context.store, namespace.name, context.judge.version, MOST_COUNTED)
+        return Backlog(len(ids))
+
+    async def run_page(self, context: Context, draft: Draft, cursor: object | None) -> Page:
+        after = cursor if isinstance(cursor, Memory) else None
+        ids = await due_ids(draft.store, draft.namespace, context.judge.version, PAGE_SIZE, after)
+        page = await draft.load(ids)
+        look = _Look(context, draft)
+        for memory in page:
+            await look.at(memory.id)
+        return Page(
+            examined=len(draft.memories),
+            cursor=page[-1] if len(ids) == PAGE_SIZE else None,
+            tally=+Counter({"memories judged again": len(page)}),
+        )
+
+
+SECOND_LOOK = SecondLook()
+
+
+class _Look:
+    def __init__(self, context: Context, draft: Draft) -> None:
+        self._context = context
+        self._draft = draft
+        self._version = context.judge.version
+        self._rulings = Rulings(draft, self._version)
+
+    async def at(self, memory_id: str) -> None:
+        draft = self._draft
+        memory = await self._with_its_speaker(draft.memories[memory_id])
+        memory = draft.save(replace(memory, judge_version=self._version))
+        # Someone undid a decision about these pairs, which no judge overrules.
+        exceptions = await draft.edges([memory_id], EdgeType.KEPT_APART)
+        kept_apart = {edge.other_end(memory_id) for edge in exceptions}
+        if memory.state is State.RETIRED:
+            await self._review_retirement(memory, kept_apart)
+        elif is_believed(draft, memory_id):
+            await self._weigh_rivals(memory, kept_apart)
+
+    async def _with_its_speaker(self, memory: Memory) -> Memory:
+        """In format 1, a first-person memory took the source of whoever repeated it last."""
+        if memory.observation_count == 1 or speaker(memory.judged_text, "") is None:
+            return memory
+        observations = await self._draft.observations(memory.id)
+        sources = (each.source for each in observations if each.text == memory.judged_text)
+        return replace(memory, source=next(sources, memory.source))
+
+    async def _review_retirement(self, memory: Memory, kept_apart: set[str]) -> None:
+        for pointer in await pointers_from(self._draft, memory.id):
+            [successor] = await self._draft.load([pointer.end])
+            if (
+                pointer.judge_version != self._version
+                and successor.id not in kept_apart
+                and rests_on_a_verdict(self._draft, pointer)
+            ):
+                pair = memory.judged_text, successor.judged_text
+                [verdict] = await self._context.judge.compare([pair])
+                await self._rulings.on_retirement(pointer, verdict)
+
+    async def _weigh_rivals(self, memory: Memory, kept_apart: set[str]) -> None:
+        draft = self._draft
+        disputes = await draft.edges([memory.id], EdgeType.CONTRADICTS)
+        current = {e.other_end(memory.id) for e in disputes if e.judge_version == self._version}
+        rivals = await draft.load(edge.other_end(memory.id) for edge in disputes)
+        settled = kept_apart | current | {memory.id}
+        if memory.state is not State.ARCHIVED:
+            rivals += await self._likely_rivals(memory, settled)
+        rivals = list({x.id: x for x in rivals if self._is_ready(x, memory, settled)}.values())
+        pairs = [sorted((each, memory), key=_recency) for each in rivals]
+        verdicts = await self._context.judge.compare(
+            [(old.judged_text, new.judged_text) for old, new in pairs]
+        )
+        for (older, newer), verdict in sorted(
+            zip(pairs, verdicts, strict=True),
+            key=lambda each: (_ORDER.index(each[1].relation), -each[1].confidence),
+        ):
+            await self._rulings.on_pair(older.id, newer.id, verdict)
+
+    async def _likely_rivals(self, memory: Memory, settled: set[str]) -> list[Memory]:
+        context, draft, text = self._context, self._draft, memory.judged_text
+        vectors = (await embed_wordings(context.embedder, [text]))[text].vectors
+        probe = lookups.Probe(
+            number=0, at=draft.now, subject=memory.subject, text=text, vectors=vectors
+        )
+        found = (await lookups.nearby(draft.store, draft.namespace, [probe]))[0]
+        ready = {
+            each.id
+            for each in await draft.load(each.id for each in found)
+            if self._is_ready(each, memory, settled)
+        }
+        nearby = comparable([x for x in found if x.id in ready], text, memory.source, memory.key)
+        chosen = await context.judge.shortlist(
+            text, [Neighbour(each.text, each.cosine) for each in nearby]
+        )
+        [own, *others] = await draft.views([memory.id, *(nearby[each].id for each in chosen)])
+        # The sources of one abstraction were found to say the same.
+        return [
+            each.memory
+            for each in others
+            if each.memory.state is not State.ARCHIVED
+            and (each.abstraction_id is None or each.abstraction_id != own.abstraction_id)
+        ]
+
+    def _is_ready(self, rival: Memory, memory: Memory, settled: set[str]) -> bool:
+        """A later note that is due meets this one in its own turn, so chains form in order."""
+        has_a_turn = rival.judge_version != self._version and _recency(rival) > _recency(memory)
+        return rival.id not in settled and not has_a_turn and is_believed(self._draft, rival.id)
+
+
+def _recency(memory: Memory) -> tuple[datetime, int]:
+    return memory.last_observed_at, memory.sequence

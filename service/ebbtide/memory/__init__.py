@@ -1,1 +1,0 @@
-"""Request paths: remember, recall, feedback, history and erase."""

@@ -1,0 +1,1 @@
+"""A question: its candidates and their ranking."""

@@ -1,0 +1,121 @@
+"""Gathers the memories that might answer a question, from as few searches as will do."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from ebbtide.reading.dates import HALF_LIFE_AFTER
+from ebbtide.recall.question import Question
+from ebbtide.recall.rules.query import Query
+from ebbtide_graph.recall.search import Found, Scope, matching, nearest_matching, search
+from ebbtide_graph.records import Kind, MemoryView, State, Vector
+from ebbtide_graph.store import Store
+
+ORDINARY_STATES = (State.ACTIVE, State.COMPRESSED)
+# How many hits of each index pass activation to their neighbours.
+SEEDS = 8
+MOST_DATES_SEARCHED = 2
+
+
+def folds_details(question: Question) -> bool:
+    return not (question.states or question.where or question.as_of)
+
+
+def is_visible(question: Question, view: MemoryView, now: datetime) -> bool:
+    """The last word, since a memory may change between a search and the read of its hits."""
+    memory = view.memory
+    if question.as_of and not memory.held_at(question.as_of):
+        return False
+    return memory.state_at(now) in _states(question)
+
+
+@dataclass(frozen=True, slots=True)
+class Gatherer:
+    store: Store
+    question: Question
+    query: Query
+    vector: Vector
+    # What each of the question's terms is worth in this namespace.
+    weights: dict[str, float]
+    now: datetime
+
+    async def gather(self, depth: int) -> Found:
+        first, *others = _scopes(self.question, self.now)
+        found = await self._gather_in(first, depth)
+        for scope in others:
+            found.include(await self._gather_in(scope, depth))
+        return found
+
+    async def _gather_in(self, scope: Scope, depth: int) -> Found:
+        found = await self._search(scope, depth)
+        if not found.cut_short:
+            return found
+        question = self.question
+        if question.where and len(found.candidates) < max(question.limit, depth // 2):
+            database = self.store.database
+            also = await nearest_matching(database, scope, self.vector, question.where, depth)
+            found = await self._search(scope, depth, also)
+            found.cut_short = len(also) == depth
+        elif folds_details(question) and _is_crowded(found, depth):
+            active = await self._search(replace(scope, states=(State.ACTIVE,)), depth)
+            found.include(active)
+            # More details would only fold into the abstractions that are already here.
+            found.cut_short = active.cut_short
+        for span in self.query.spans[:MOST_DATES_SEARCHED]:
+            starts_by = min(scope.starts_by, span.end + HALF_LIFE_AFTER)
+            dated = await self._search(
+                replace(scope, starts_from=span.start, starts_by=starts_by), depth
+            )
+            found.include(replace(dated, keyword_floor=found.keyword_floor, cut_short=False))
+        return found
+
+    async def _search(self, scope: Scope, depth: int, also: list[str] | None = None) -> Found:
+        question = self.question
+        found = await search(
+            self.store.database,
+            scope,
+            self.vector,
+            self.weights,
+            depth=depth,
+            seeds=SEEDS,
+            also=also or (),
+        )
+        # An abstraction has no moment and no metadata of its own, so there its details answer.
+        abstractions = not (question.where or question.as_of)
+        kept = [
+            memory_id
+            for memory_id, each in found.candidates.items()
+            if each.facts.kind != Kind.ABSTRACTION
+            or (abstractions and (not each.facts.stale or each.facts.state == State.RETIRED))
+        ]
+        if question.where:
+            kept = await matching(self.store.database, question.namespace, kept, question.where)
+            found.keyword_floor = 0.0
+        found.candidates = {memory_id: found.candidates[memory_id] for memory_id in kept}
+        return found
+
+
+def _is_crowded(found: Found, depth: int) -> bool:
+    compressed = sum(each.facts.state == State.COMPRESSED for each in found.candidates.values())
+    return compressed > depth // 2
+
+
+def _states(question: Question) -> tuple[State, ...]:
+    return question.states or (*ORDINARY_STATES, *([State.RETIRED] if question.as_of else []))
+
+
+def _scopes(question: Question, now: datetime) -> list[Scope]:
+    """A belief that has expired is retired, whatever state is stored for it."""
+    states = _states(question)
+    scope = Scope(namespace=question.namespace, subject=question.subject, states=states)
+    if question.as_of:
+        scope = replace(scope, starts_by=question.as_of, ends_after=question.as_of)
+        if not question.states:
+            return [scope]
+    scopes = []
+    if believed := tuple(state for state in states if state is not State.RETIRED):
+        scopes.append(replace(scope, states=believed, ends_after=max(scope.ends_after, now)))
+    if State.RETIRED in states:
+        unnoticed = tuple(state for state in State if state is not State.RETIRED)
+        scopes.append(replace(scope, states=(State.RETIRED,)))
+        scopes.append(replace(scope, states=unnoticed, ends_by=now))
+    return scopes

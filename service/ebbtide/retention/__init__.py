@@ -1,0 +1,1 @@
+"""Fading, and the jobs that act on it."""
