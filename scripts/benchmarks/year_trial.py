@@ -13,7 +13,7 @@ import numpy as np
 from ebbtide import Client, Hits
 from ebbtide.api.embedded import RunningService
 from ebbtide.core.context import Context
-from ebbtide.upkeep.duties import ROUTINES
+from ebbtide.upkeep.jobs import JOBS
 from ebbtide_graph import database, statements
 from ebbtide_graph.records import new_id
 from ebbtide_graph.upkeep import measurements
@@ -25,8 +25,8 @@ FEEDBACK_SHARE = 0.2
 # The service sends these by the wall clock, whatever upkeep does.
 NOT_UPKEEP = ("admin/status/store", "admin/erasing/pending")
 # What a timer would run: every job but those by which the loop judges and tunes itself.
-TIMED_JOBS = [
-    job
+TIMED_PHASES = [
+    phase
     for name in (
         "sweep",
         "second_look",
@@ -36,8 +36,8 @@ TIMED_JOBS = [
         "split",
         "prune_edges",
     )
-    for job in ROUTINES[name].jobs
-    if job.name != "pace_boosts"
+    for phase in JOBS[name].phases
+    if phase.name != "pace_boosts"
 ]
 
 
@@ -218,10 +218,10 @@ class Trial:
 
 async def _run_timed(context: Context, namespace: str) -> int:
     examined, run_id = 0, new_id("run")
-    for job in TIMED_JOBS:
+    for phase in TIMED_PHASES:
         cursor = None
         while True:
-            run_page = partial(job.run_page, context, cursor=cursor)
+            run_page = partial(phase.run_page, context, cursor=cursor)
             page = await context.editor.edit(namespace, run_page, run_id=run_id)
             examined += page.examined
             if (cursor := page.cursor) is None:

@@ -7,10 +7,10 @@ import pytest
 from recurring_notes import ABOUT_THE_API, BATCH_JOBS, SLOW_API
 
 from ebbtide.abstraction.editing import Abstractor
-from ebbtide.upkeep.duties import DREAM_PHASES
+from ebbtide.upkeep.dream import DREAM
 from ebbtide_graph.abstraction import families
 
-CLUSTER, REFINE, CREATE, CONNECT, SCORE, ABSTRACT = DREAM_PHASES
+CLUSTER, REFINE, CREATE, CONNECT, SCORE, ABSTRACT = DREAM.phases
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def abstractions(memory):
 def test_cluster_ties_a_new_memory_to_its_nearest_in_its_subject(memory, run, associated):
     old, far = write(memory, ["Billing uses Postgres.", "The shed roof leaks."])
     write(memory, ["Billing uses Redis."], subject="other")
-    run(*DREAM_PHASES)
+    run(*DREAM.phases)
     [new] = write(memory, ["Billing uses Redis."])
     run(CLUSTER)
     assert (associated(new), associated(far)) == ({old}, set())
@@ -89,7 +89,7 @@ def test_create_establishes_only_what_fits_nowhere(memory, run, stored):
 def test_connect_joins_related_memories_in_use(memory, run, associated):
     texts = ["The van needs tyres.", "Tyres are kept in the shed.", "Payday is on the 25th."]
     van, shed, _ = write(memory, texts)
-    run(*DREAM_PHASES)
+    run(*DREAM.phases)
     assert associated(van) == set()
     for text in texts:
         memory.recall(text, limit=1)
@@ -273,12 +273,12 @@ def test_a_spread_out_abstraction_is_split_by_meaning(memory, service):
 def test_a_large_family_costs_no_more_and_claims_only_what_it_knows(memory, run, monkeypatch):
     monkeypatch.setattr(families, "SAMPLE", 10)
     ids = write(memory, timeouts(range(60)))
-    run(*DREAM_PHASES)
+    run(*DREAM.phases)
     write(memory, timeouts(range(60, 63)))
-    assert run(*DREAM_PHASES) < 15
+    assert run(*DREAM.phases) < 15
     assert "at least 63 times" in abstractions(memory)[0].text
     memory.retract(ids[0])
-    run(*DREAM_PHASES)
+    run(*DREAM.phases)
     assert "at least 62 times" in abstractions(memory)[0].text
 
 

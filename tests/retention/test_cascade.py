@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from ebbtide.beliefs.changes import open_dispute
 from ebbtide.beliefs.rules.verdicts import Relation, Verdict
+from ebbtide.retention.reconsolidate import PaceBoosts
 from ebbtide.retention.rules.scoring import HIDING, Action, fate, retention, verdict
-from ebbtide.upkeep import duties
-from ebbtide.upkeep.review import PACE_BOOSTS
+from ebbtide.upkeep.jobs import JOBS
 from ebbtide_graph.records import Kind, Memory, Policy
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
@@ -265,8 +265,8 @@ def test_the_loop_reopens_a_narrow_gap_only_with_the_job_on(
     tended, loop_service, clock, monkeypatch, is_on
 ):
     if not is_on:
-        off = replace(duties.ROUTINES["reconsolidate"], jobs=(PACE_BOOSTS,))
-        monkeypatch.setitem(duties.ROUTINES, "reconsolidate", off)
+        off = replace(JOBS["reconsolidate"], phases=(PaceBoosts(),))
+        monkeypatch.setitem(JOBS, "reconsolidate", off)
     trusted, doubtful = write_sides(tended, (0.85, 0.80, 0.75, 0.70), (0.80, 0.78))
     for _ in range(12):
         clock.advance(days=4)

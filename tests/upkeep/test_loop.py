@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 
 from ebbtide.core.job import Backlog, Page
-from ebbtide.upkeep import duties
+from ebbtide.upkeep.jobs import JOBS
 from ebbtide.upkeep.loop import TURNS_AT_ONCE
 from ebbtide_graph.errors import LeaseLostError
 from ebbtide_graph.records import State, new_id
@@ -244,7 +244,7 @@ def test_a_job_that_fails_makes_it_back_off(tended, monkeypatch, caplog, clock, 
             raise RuntimeError("This job is broken.")
 
     broken = Broken()
-    monkeypatch.setitem(duties.ROUTINES, "shed", replace(duties.ROUTINES["shed"], jobs=(broken,)))
+    monkeypatch.setitem(JOBS, "shed", replace(JOBS["shed"], phases=(broken,)))
     with caplog.at_level(logging.ERROR):
         tended.remember(PLANT)
         assert eventually(lambda: tended.assess().resting_until) > clock.now

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ebbtide.core.job import Job
 from ebbtide.core.traffic import Traffic
 from ebbtide.upkeep.pacing import Pacer
 from ebbtide.upkeep.rules import planning, tuning
-from ebbtide.upkeep.rules.planning import Duty
 from ebbtide_graph.records import Findings, Policy
 from ebbtide_graph.upkeep.leases import Pace
 
@@ -23,16 +23,24 @@ QUIET = Findings(recalls=25, hits=100)
 REGRETTED = Findings(recalls=5, hits=20, regrets=1)
 
 
-def duty(name, stage=1, **values):
-    return Duty(name=name, signal=name, purpose="work", backlog_of="things", stage=stage, **values)
+def job(name, stage=1, **values):
+    return Job(
+        name=name,
+        phases=(),
+        signal=name,
+        purpose="work",
+        backlog_of="things",
+        stage=stage,
+        **values,
+    )
 
 
 def test_a_plan_ranks_by_stage_and_then_pressure_and_leaves_out_what_is_clear():
     backlogs = {
-        duty("mild", base=10): 15,
-        duty("clear"): 0,
-        duty("bad", base=10, reads_per_item=3): 50,
-        duty("first", stage=0, base=10): 1,
+        job("mild", base=10): 15,
+        job("clear"): 0,
+        job("bad", base=10, reads_per_item=3): 50,
+        job("first", stage=0, base=10): 1,
     }
     steps = planning.plan(backlogs, 100, Pace(), NOW)
     assert [(each.job, each.pressure, each.cost) for each in steps] == [
@@ -43,12 +51,12 @@ def test_a_plan_ranks_by_stage_and_then_pressure_and_leaves_out_what_is_clear():
 
 
 def test_a_threshold_grows_with_size_up_to_a_ceiling():
-    dream = duty("dream", base=20, fraction=0.05)
+    dream = job("dream", base=20, fraction=0.05)
     assert [dream.threshold(size) for size in (0, 1000, 10**6)] == [20, 70, 500]
 
 
 def test_a_trickle_is_served_ever_less_often_but_always_in_the_end():
-    dream, pace, served = duty("dream", base=10_000, ceiling=10_000), Pace(), []
+    dream, pace, served = job("dream", base=10_000, ceiling=10_000), Pace(), []
     for minute in range(24 * 60):
         now = NOW + timedelta(minutes=minute)
         [step] = planning.plan({dream: 1}, 0, pace, now)
@@ -61,8 +69,8 @@ def test_a_trickle_is_served_ever_less_often_but_always_in_the_end():
 
 
 def test_an_idle_namespace_is_visited_only_when_that_is_worth_it():
-    dream = duty("dream", base=20)
-    cascade = duty("cascade", stage=2, base=20, idle_wait=timedelta(days=7))
+    dream = job("dream", base=20)
+    cascade = job("cascade", stage=2, base=20, idle_wait=timedelta(days=7))
 
     def days_to_visit(backlogs, growth, can_wait=()):
         visit = planning.next_visit(backlogs, growth, 0, Pace(), NOW, can_wait)
@@ -79,7 +87,7 @@ def test_an_idle_namespace_is_visited_only_when_that_is_worth_it():
 def test_setbacks_hold_back_even_a_large_backlog_for_ever_longer():
     once = planning.after_setback(Pace(), NOW)
     rests = [
-        planning.plan({duty("dream"): 999}, 0, pace, NOW)[0].due_at - NOW
+        planning.plan({job("dream"): 999}, 0, pace, NOW)[0].due_at - NOW
         for pace in (once, planning.after_setback(once, NOW), planning.after_success(once))
     ]
     assert rests == [timedelta(minutes=15), timedelta(minutes=30), timedelta(0)]

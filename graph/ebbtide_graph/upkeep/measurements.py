@@ -67,17 +67,6 @@ async def leaving_ids(database: Database, namespace: str, limit: int) -> list[st
     return [row["id"] for row in rows]
 
 
-async def sheddable_ids(database: Database, namespace: str, limit: int) -> list[str]:
-    rows = await database.read("upkeep/sheddable", namespace=namespace, limit=limit)
-    return [row["id"] for row in rows]
-
-
-async def shed_ids(database: Database, namespace: str, limit: int) -> list[str]:
-    """The most valuable first."""
-    rows = await database.read("upkeep/shed", namespace=namespace, limit=limit)
-    return [row["id"] for row in rows]
-
-
 async def has_memories_at_risk(database: Database, namespace: str) -> bool:
     """Whether any is hidden, or has a date to leave recall."""
     [row] = await database.read("upkeep/at_risk", namespace=namespace)

@@ -17,11 +17,11 @@ from ebbtide.abstraction.rules.membership import must_stand_alone
 from ebbtide.core.context import Context
 from ebbtide.core.job import Backlog, Page
 from ebbtide.core.paging import MOST_COUNTED
-from ebbtide_graph.abstraction import families
+from ebbtide_graph.abstraction import families, waiting
 from ebbtide_graph.abstraction.dreaming import DreamReader
+from ebbtide_graph.backlogs import Backlogs
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import EdgeType, Memory, Namespace, Placing, State
-from ebbtide_graph.upkeep.backlogs import Backlogs
 
 TEMPLATE_PAGE = 250
 MEANING_PAGE = 100
@@ -41,7 +41,7 @@ class Abstract:
 
     async def backlog(self, context: Context, namespace: Namespace, now: datetime) -> Backlog:
         backlogs = Backlogs(context.store, namespace.name, MOST_COUNTED)
-        return Backlog(len((await backlogs.provisional(list(Placing))).ids))
+        return Backlog(len((await waiting.provisional(backlogs, list(Placing))).ids))
 
     async def run_page(self, context: Context, draft: Draft, cursor: object | None) -> Page:
         position = cursor if isinstance(cursor, _Position) else _Position()

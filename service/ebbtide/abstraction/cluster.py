@@ -8,24 +8,25 @@ from datetime import datetime
 from ebbtide.abstraction.rules.membership import shape_of
 from ebbtide.abstraction.rules.similarity import Scale, could_join_a_group
 from ebbtide.core.context import Context
-from ebbtide.core.paging import MemoryJob
+from ebbtide.core.paging import MemoryPhase
 from ebbtide.retention.rules.associations import association
+from ebbtide_graph.abstraction import waiting
 from ebbtide_graph.abstraction.dreaming import DreamReader, Nearness
+from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Association, Kind, Memory, Placing, Policy, State
-from ebbtide_graph.upkeep.backlogs import Backlogs, Due
 
 NEIGHBOURS = 8
 # On the scale from unrelated texts (0) to the same text (1).
 LEAST_NEARNESS = 0.58
 
 
-class Cluster(MemoryJob):
+class Cluster(MemoryPhase):
     name = "cluster"
     page_size = 100
 
     async def select(self, backlogs: Backlogs, policy: Policy, now: datetime) -> Due:
-        return await backlogs.provisional([Placing.CLUSTER])
+        return await waiting.provisional(backlogs, [Placing.CLUSTER])
 
     async def handle(self, context: Context, draft: Draft, page: list[Memory]) -> Counter[str]:
         page = [

@@ -9,12 +9,13 @@ import numpy as np
 
 from ebbtide.abstraction.rules.similarity import Scale
 from ebbtide.core.context import Context
-from ebbtide.core.paging import MemoryJob
+from ebbtide.core.paging import MemoryPhase
 from ebbtide.retention.rules.associations import association, strength_at
 from ebbtide_graph.abstraction.dreaming import DreamReader
+from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Association, EdgeType, Memory, Policy, State, Vector
-from ebbtide_graph.upkeep.backlogs import Backlogs, Due
+from ebbtide_graph.retention import waiting
 
 # Being in use at the same time is evidence too, so this is lower than it is for a new note.
 LEAST_NEARNESS = 0.45
@@ -23,11 +24,11 @@ MOST_NEW_EDGES = 3
 FRESH_ENOUGH = 0.9
 
 
-class Connect(MemoryJob):
+class Connect(MemoryPhase):
     name = "connect"
 
     async def select(self, backlogs: Backlogs, policy: Policy, now: datetime) -> Due:
-        return await backlogs.used(unconnected=True)
+        return await waiting.used(backlogs, unconnected=True)
 
     async def handle(self, context: Context, draft: Draft, page: list[Memory]) -> Counter[str]:
         for memory in page:

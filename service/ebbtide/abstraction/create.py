@@ -5,19 +5,20 @@ from datetime import datetime
 
 from ebbtide.abstraction.editing import settled
 from ebbtide.core.context import Context
-from ebbtide.core.paging import MemoryJob
+from ebbtide.core.paging import MemoryPhase
+from ebbtide_graph.abstraction import waiting
+from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Memory, Placing, Policy
-from ebbtide_graph.upkeep.backlogs import Backlogs, Due
 
 ESTABLISHED = "memories established"
 
 
-class Create(MemoryJob):
+class Create(MemoryPhase):
     name = "create"
 
     async def select(self, backlogs: Backlogs, policy: Policy, now: datetime) -> Due:
-        return await backlogs.provisional([Placing.CREATE])
+        return await waiting.provisional(backlogs, [Placing.CREATE])
 
     async def handle(self, context: Context, draft: Draft, page: list[Memory]) -> Counter[str]:
         for memory in page:

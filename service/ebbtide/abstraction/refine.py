@@ -8,25 +8,28 @@ from datetime import datetime
 import numpy as np
 
 from ebbtide.core.context import Context
-from ebbtide.core.paging import MemoryJob
+from ebbtide.core.paging import MemoryPhase
 from ebbtide.reading.wording import topic_words
+from ebbtide_graph.abstraction import waiting
 from ebbtide_graph.abstraction.dreaming import DreamReader, Phrasing
+from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Memory, Placing, Policy, State, Vector
-from ebbtide_graph.upkeep.backlogs import Backlogs, Due
 
 COVERAGE_WEIGHT = 0.3
 # A wording must be this much better, so that a memory's text does not change for nothing.
 LEAST_GAIN = 0.03
 
 
-class Refine(MemoryJob):
+class Refine(MemoryPhase):
     name = "refine"
     page_size = 50
 
     async def select(self, backlogs: Backlogs, policy: Policy, now: datetime) -> Due:
         # A preview commits no page, so there the repeated ones still wait for the first phase.
-        return await backlogs.provisional([Placing.REFINE, Placing.CLUSTER], least_observations=2)
+        return await waiting.provisional(
+            backlogs, [Placing.REFINE, Placing.CLUSTER], least_observations=2
+        )
 
     async def handle(self, context: Context, draft: Draft, page: list[Memory]) -> Counter[str]:
         page = [draft.save(replace(each, placing=Placing.ABSTRACT)) for each in page]

@@ -8,19 +8,21 @@ from ebbtide.abstraction.editing import Abstractor, dissolve, settled
 from ebbtide.abstraction.rules import splitting
 from ebbtide.abstraction.rules.membership import LEAST_GROUP
 from ebbtide.core.context import Context
-from ebbtide.core.paging import MemoryJob
+from ebbtide.core.job import Job
+from ebbtide.core.paging import MemoryPhase
+from ebbtide_graph.abstraction import waiting
 from ebbtide_graph.abstraction.dreaming import DreamReader
+from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Memory, Policy
-from ebbtide_graph.upkeep.backlogs import Backlogs, Due
 
 
-class SplitAbstractions(MemoryJob):
+class SplitAbstractions(MemoryPhase):
     name = "split_abstractions"
     page_size = 1
 
     async def select(self, backlogs: Backlogs, policy: Policy, now: datetime) -> Due:
-        return await backlogs.too_general(splitting.LEAST_TRUST, splitting.LEAST_COHESION)
+        return await waiting.too_general(backlogs, splitting.LEAST_TRUST, splitting.LEAST_COHESION)
 
     async def handle(self, context: Context, draft: Draft, page: list[Memory]) -> Counter[str]:
         abstractor = Abstractor(context, draft)
@@ -39,6 +41,18 @@ class SplitAbstractions(MemoryJob):
                     draft.save(replace(settled(narrower), set_apart=True))
         await abstractor.finish()
         return Counter()
+
+
+SPLIT = Job(
+    name="split",
+    phases=(SplitAbstractions(),),
+    signal="over_general",
+    purpose="break up abstractions that have grown too general",
+    backlog_of="abstractions that may be too general",
+    base=3,
+    reads_per_item=30,
+    stage=4,
+)
 
 
 async def _parts(draft: Draft, abstraction: Memory, sources: list[Memory]) -> list[list[Memory]]:

@@ -31,7 +31,6 @@ from ebbtide.home import ADDRESS_FILE, API_KEY_FILE
 from ebbtide.ingest.writer import Writer
 from ebbtide.settings import Settings
 from ebbtide.upkeep.loop import Loop
-from ebbtide.upkeep.worker import Worker
 from ebbtide.v1 import (
     admin_pb2,
     admin_pb2_grpc,
@@ -81,9 +80,12 @@ async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Servic
         run_in_background(eraser.keep_resuming(), resources)
         writer = Writer(context)
         resources.push_async_callback(writer.close)
-        lease_length = timedelta(seconds=settings.upkeep_lease_seconds)
-        worker = Worker(context, lease_length, settings.upkeep_share)
-        loop = Loop(worker, timedelta(seconds=settings.upkeep_tick_seconds))
+        loop = Loop(
+            context,
+            tick=timedelta(seconds=settings.upkeep_tick_seconds),
+            lease_length=timedelta(seconds=settings.upkeep_lease_seconds),
+            share=settings.upkeep_share,
+        )
         if settings.upkeep:
             run_in_background(loop.keep_going(), resources)
 
@@ -96,7 +98,7 @@ async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Servic
             ],
         )
         memory_pb2_grpc.add_MemoryServiceServicer_to_server(MemoryService(context, writer), server)
-        upkeep_pb2_grpc.add_UpkeepServiceServicer_to_server(UpkeepService(worker), server)
+        upkeep_pb2_grpc.add_UpkeepServiceServicer_to_server(UpkeepService(loop), server)
         admin_pb2_grpc.add_AdminServiceServicer_to_server(
             AdminService(context, eraser, keyring, settings.upkeep), server
         )

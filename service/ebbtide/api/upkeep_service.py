@@ -9,9 +9,9 @@ from ebbtide.api import messages, upkeep_messages, validation
 from ebbtide.api.gate import Call
 from ebbtide.errors import InvalidArgumentError
 from ebbtide.upkeep.assessment import measure_signals, survey
-from ebbtide.upkeep.duties import DREAM
+from ebbtide.upkeep.dream import DREAM
+from ebbtide.upkeep.loop import Loop, Report
 from ebbtide.upkeep.runner import Progress
-from ebbtide.upkeep.worker import Report, Worker
 from ebbtide.v1 import upkeep_pb2 as pb
 from ebbtide.v1.upkeep_pb2_grpc import UpkeepServiceServicer
 from ebbtide_graph.draft import Draft
@@ -25,7 +25,7 @@ LARGEST_PAGE = 200
 LEAVING_SHOWN = 10
 RUNS_SHOWN = 5
 SKIPPED_SHOWN = 100
-PHASE_COUNT = len(DREAM.jobs) + 1
+PHASE_COUNT = len(DREAM.phases) + 1
 
 _RANGES = {
     "compress_after_days": (0, 36_500),
@@ -36,10 +36,10 @@ _RANGES = {
 
 
 class UpkeepService(UpkeepServiceServicer):
-    def __init__(self, worker: Worker) -> None:
-        self._worker = worker
-        self._context = worker.context
-        self._database = worker.context.store.database
+    def __init__(self, loop: Loop) -> None:
+        self._loop = loop
+        self._context = loop.context
+        self._database = loop.context.store.database
 
     async def Assess(self, request: pb.AssessRequest, context: Call) -> pb.AssessResponse:
         name = validation.namespace(request.namespace)
@@ -69,7 +69,7 @@ class UpkeepService(UpkeepServiceServicer):
 
     async def Maintain(self, request: pb.MaintainRequest, context: Call) -> pb.MaintainResponse:
         name = validation.namespace(request.namespace)
-        report = await self._worker.maintain(name, preview=request.validate_only)
+        report = await self._loop.maintain(name, preview=request.validate_only)
         return pb.MaintainResponse(report=await self._report(name, report))
 
     async def Dream(
@@ -79,14 +79,14 @@ class UpkeepService(UpkeepServiceServicer):
         # The dream does not wait for its reader, who would otherwise hold the lease.
         news: asyncio.Queue[Progress | None] = asyncio.Queue()
         dreaming = asyncio.create_task(
-            self._worker.dream(name, news.put_nowait, preview=request.validate_only)
+            self._loop.dream(name, news.put_nowait, preview=request.validate_only)
         )
         dreaming.add_done_callback(lambda _: news.put_nowait(None))
         shown = pb.DreamProgress(phase_count=PHASE_COUNT)
         try:
             while progress := await news.get():
-                shown.phase = progress.job.name
-                shown.phase_number = DREAM.jobs.index(progress.job) + 1
+                shown.phase = progress.phase.name
+                shown.phase_number = DREAM.phases.index(progress.phase) + 1
                 shown.examined, shown.changed = progress.examined, progress.changed
                 yield pb.DreamResponse(progress=shown)
             report = await self._report(name, await dreaming)
@@ -111,7 +111,7 @@ class UpkeepService(UpkeepServiceServicer):
 
     async def UndoRun(self, request: pb.UndoRunRequest, context: Call) -> pb.UndoRunResponse:
         name = validation.namespace(request.namespace)
-        undoing = await self._worker.undo(name, validation.required(request.id, "id"))
+        undoing = await self._loop.undo(name, validation.required(request.id, "id"))
         [run] = await self._runs(name, [undoing.run])
         return pb.UndoRunResponse(
             run=run,

@@ -1,7 +1,7 @@
 """Mends the chains around beliefs that changed something."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from ebbtide.beliefs.changes import (
     Cause,
@@ -9,7 +9,7 @@ from ebbtide.beliefs.changes import (
     retire,
 )
 from ebbtide.core.context import Context
-from ebbtide.core.job import Backlog, Page
+from ebbtide.core.job import Backlog, Job, Page
 from ebbtide_graph.beliefs.sweep import broken_links, unswept_ids
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Namespace
@@ -35,7 +35,16 @@ class Sweep:
         )
 
 
-SWEEP = Sweep()
+SWEEP = Job(
+    name="sweep",
+    phases=(Sweep(),),
+    signal="unswept",
+    purpose="check the chains of recent corrections",
+    backlog_of="corrections not yet followed up",
+    base=8,
+    longest_wait=timedelta(minutes=1),
+    stage=1,
+)
 
 
 async def _mend_chains(draft: Draft, ids: list[str]) -> None:

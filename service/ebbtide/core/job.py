@@ -1,13 +1,16 @@
-"""What every upkeep job looks like to the loop. When to run one is decided elsewhere."""
+"""The shape of every upkeep job: when it is due, and the phases that do its work."""
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Protocol
 
 from ebbtide.core.context import Context
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Namespace
+
+# For work that no reader would miss.
+UNHURRIED = timedelta(days=7)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +31,7 @@ class Page:
     tally: Counter[str] = field(default_factory=Counter)
 
 
-class Job(Protocol):
+class Phase(Protocol):
     @property
     def name(self) -> str: ...
 
@@ -37,3 +40,32 @@ class Job(Protocol):
 
     async def run_page(self, context: Context, draft: Draft, cursor: object | None) -> Page:
         """Selects a bounded page, decides, and puts every change in the draft."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Job:
+    """One kind of upkeep, and when it is worth starting."""
+
+    name: str
+    # Run in order. The backlog of the last is the job's.
+    phases: tuple[Phase, ...]
+    signal: str
+    # Completes "To ...".
+    purpose: str
+    # What its backlog counts.
+    backlog_of: str
+    # Due at a backlog of base + fraction x active memories, and never later than the ceiling.
+    base: int = 1
+    fraction: float = 0.0
+    ceiling: int = 500
+    # How long a smaller backlog waits after the last time. A trickle makes it wait ever longer.
+    shortest_wait: timedelta = timedelta(seconds=2)
+    longest_wait: timedelta = timedelta(hours=1)
+    # While no request comes, the clock alone brings the loop back for it no sooner than this.
+    idle_wait: timedelta = timedelta(0)
+    reads_per_item: int = 1
+    # What an earlier stage does may change what a later one should do.
+    stage: int
+
+    def threshold(self, active: int) -> int:
+        return min(self.ceiling, self.base + int(self.fraction * active))

@@ -1,4 +1,4 @@
-"""Paging for the jobs that work through memories and take each off their own backlog."""
+"""Paging for the phases that work through memories and take each off their own backlog."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -7,9 +7,9 @@ from datetime import datetime
 
 from ebbtide.core.context import Context
 from ebbtide.core.job import Backlog, Page
+from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Memory, Namespace, Policy
-from ebbtide_graph.upkeep.backlogs import Backlogs, Due
 
 MOST_COUNTED = 2000
 
@@ -21,7 +21,7 @@ class _Position:
     last_page: frozenset[str]
 
 
-class MemoryJob(ABC):
+class MemoryPhase(ABC):
     name: str
     page_size = 200
 

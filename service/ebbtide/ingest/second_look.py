@@ -5,12 +5,12 @@ A write judges only its few likeliest rivals. Once those are retired, more may b
 
 from collections import Counter
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from ebbtide.beliefs.changes import pointers_from
 from ebbtide.beliefs.rules.verdicts import Neighbour, Relation
 from ebbtide.core.context import Context
-from ebbtide.core.job import Backlog, Page
+from ebbtide.core.job import Backlog, Job, Page
 from ebbtide.core.notes import embed_wordings
 from ebbtide.ingest.neighbours import comparable
 from ebbtide.ingest.second_look_actions import Rulings, is_believed, rests_on_a_verdict
@@ -48,7 +48,17 @@ class SecondLook:
         )
 
 
-SECOND_LOOK = SecondLook()
+SECOND_LOOK = Job(
+    name="second_look",
+    phases=(SecondLook(),),
+    signal="second_look_due",
+    purpose="judge again what an earlier judge decided, or a write had no room for",
+    backlog_of="memories due a second look",
+    base=8,
+    longest_wait=timedelta(minutes=1),
+    reads_per_item=20,
+    stage=1,
+)
 
 
 class _Look:

@@ -4,10 +4,11 @@ from dataclasses import replace
 from datetime import datetime
 
 from ebbtide.core.context import Context
-from ebbtide.core.job import Backlog, Page
-from ebbtide.upkeep.rules import recall_quality
+from ebbtide.core.job import Backlog, Job, Page
+from ebbtide.retention.rules.scoring import worth
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Namespace, Policy, State
+from ebbtide_graph.retention import waiting
 from ebbtide_graph.upkeep import measurements
 
 PAGE_SIZE = 50
@@ -24,11 +25,10 @@ class Shed:
             return Backlog(1)
         if not policy.max_active:
             return Backlog(0)
-        excess = (await measurements.sizes(database, namespace.name))[
-            State.ACTIVE
-        ] - policy.max_active
+        sizes = await measurements.sizes(database, namespace.name)
+        excess = sizes[State.ACTIVE] - policy.max_active
         # Pinned memories are never shed, so they may keep a namespace over its cap.
-        is_possible = excess > 0 and await measurements.sheddable_ids(database, namespace.name, 1)
+        is_possible = excess > 0 and await waiting.sheddable_ids(database, namespace.name, 1)
         return Backlog(excess if is_possible else 0)
 
     async def run_page(self, context: Context, draft: Draft, cursor: object | None) -> Page:
@@ -45,7 +45,15 @@ class Shed:
         return Page(examined=len(draft.memories), cursor=draft.base.revision if has_more else None)
 
 
-SHED = Shed()
+SHED = Job(
+    name="shed",
+    phases=(Shed(),),
+    signal="over_cap",
+    purpose="meet the cap by shedding the least valuable memories",
+    backlog_of="active memories over the cap",
+    reads_per_item=2,
+    stage=5,
+)
 
 
 def _was_eased(policy: Policy) -> bool:
@@ -55,12 +63,9 @@ def _was_eased(policy: Policy) -> bool:
 async def _shed(draft: Draft, count: int) -> int:
     if count <= 0:
         return 0
-    ids = await measurements.sheddable_ids(
-        draft.store.database, draft.namespace, count + ALSO_WEIGHED
-    )
-    least = sorted(await draft.load(ids), key=lambda each: recall_quality.worth(each, draft.now))[
-        :count
-    ]
+    ids = await waiting.sheddable_ids(draft.store.database, draft.namespace, count + ALSO_WEIGHED)
+    weighed = await draft.load(ids)
+    least = sorted(weighed, key=lambda each: worth(each, draft.now))[:count]
     for memory in least:
         draft.record(
             "shed",
@@ -73,7 +78,7 @@ async def _shed(draft: Draft, count: int) -> int:
 
 
 async def _give_back(draft: Draft, room: int) -> int:
-    ids = await measurements.shed_ids(draft.store.database, draft.namespace, max(0, room))
+    ids = await waiting.shed_ids(draft.store.database, draft.namespace, max(0, room))
     for memory in await draft.load(ids):
         back = replace(memory, state=State.ACTIVE, due_at=draft.now)
         draft.record("revive", back, "The cap under which it was shed has been eased.")

@@ -9,15 +9,17 @@ from ebbtide.abstraction.editing import Abstractor, dissolve
 from ebbtide.beliefs.changes import HIDDEN_BY_DISUSE, Cause, is_safe_from_the_judge, retire
 from ebbtide.beliefs.rules import disputes
 from ebbtide.core.context import Context
-from ebbtide.core.paging import MemoryJob
+from ebbtide.core.job import UNHURRIED, Job
+from ebbtide.core.paging import MemoryPhase
 from ebbtide.reading.details import particulars_agree
 from ebbtide.retention.rules import reconsolidation, scoring
 from ebbtide.retention.rules.scoring import HIDING, Action, Fate
 from ebbtide_graph.abstraction import families
 from ebbtide_graph.abstraction.dreaming import DreamReader
+from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Edge, EdgeType, Memory, Policy, State
-from ebbtide_graph.upkeep.backlogs import Backlogs, Due
+from ebbtide_graph.retention import waiting
 
 # A memory this distrusted may make way for a better trusted one that is this close to it.
 DISTRUSTED = 0.25
@@ -25,11 +27,11 @@ STAND_IN_COSINE = 0.75
 STAND_INS_TRIED = 5
 
 
-class Cascade(MemoryJob):
+class Cascade(MemoryPhase):
     name = "cascade"
 
     async def select(self, backlogs: Backlogs, policy: Policy, now: datetime) -> Due:
-        return await backlogs.for_cascade(now, scoring.stamp(policy))
+        return await waiting.for_cascade(backlogs, now, scoring.stamp(policy))
 
     async def handle(self, context: Context, draft: Draft, page: list[Memory]) -> Counter[str]:
         await draft.edges((each.id for each in page), EdgeType.CONTRADICTS)
@@ -40,6 +42,19 @@ class Cascade(MemoryJob):
         await fold_by_template(draft, abstractor, established)
         await abstractor.finish()
         return Counter()
+
+
+CASCADE = Job(
+    name="cascade",
+    phases=(Cascade(),),
+    signal="retention_due",
+    purpose="date, hide or retire the memories that have earned it",
+    backlog_of="memories whose retention is due a look",
+    base=50,
+    fraction=0.1,
+    idle_wait=UNHURRIED,
+    stage=3,
+)
 
 
 async def _settle(draft: Draft, memory_id: str) -> Action | None:

@@ -4,18 +4,20 @@ from collections import Counter, defaultdict
 from datetime import datetime
 
 from ebbtide.core.context import Context
-from ebbtide.core.paging import MemoryJob
+from ebbtide.core.job import UNHURRIED, Job
+from ebbtide.core.paging import MemoryPhase
 from ebbtide.retention.rules.associations import strength_at, with_strength
+from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Edge, EdgeType, Memory, Policy
-from ebbtide_graph.upkeep.backlogs import Backlogs, Due
+from ebbtide_graph.retention import waiting
 
 
-class PruneEdges(MemoryJob):
+class PruneEdges(MemoryPhase):
     name = "prune_edges"
 
     async def select(self, backlogs: Backlogs, policy: Policy, now: datetime) -> Due:
-        return await backlogs.with_weak_edges(now, policy.edge_threshold)
+        return await waiting.with_weak_edges(backlogs, now, policy.edge_threshold)
 
     async def handle(self, context: Context, draft: Draft, page: list[Memory]) -> Counter[str]:
         threshold = draft.policy.edge_threshold
@@ -34,3 +36,18 @@ class PruneEdges(MemoryJob):
             reason = f"{len(edges)} of its associations had grown weaker than {threshold:.2f}."
             draft.record("prune_edges", draft.memories[memory_id], reason, remove=edges)
         return Counter({"edges pruned": sum(map(len, weak.values()))})
+
+
+PRUNE_EDGES = Job(
+    name="prune_edges",
+    phases=(PruneEdges(),),
+    signal="weak_edges",
+    purpose="delete associations that have worn away",
+    backlog_of="associations too weak to keep",
+    base=100,
+    fraction=0.2,
+    idle_wait=UNHURRIED,
+    shortest_wait=UNHURRIED,
+    longest_wait=UNHURRIED,
+    stage=4,
+)

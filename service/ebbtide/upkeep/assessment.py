@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ebbtide.core.context import Context
+from ebbtide.core.job import Job
 from ebbtide.retention.reconsolidate import measure_gap
 from ebbtide.retention.rules.reconsolidation import LEAST_GAP
-from ebbtide.upkeep.duties import ROUTINES
+from ebbtide.upkeep.jobs import JOBS
 from ebbtide.upkeep.rules import planning, signals
-from ebbtide.upkeep.rules.planning import Duty
 from ebbtide_graph.records import Namespace, State
 from ebbtide_graph.upkeep import measurements
 from ebbtide_graph.upkeep.leases import Pace
@@ -23,21 +23,21 @@ class Survey:
     at: datetime
     namespace: Namespace
     sizes: dict[str, int]
-    backlogs: dict[Duty, int]
+    backlogs: dict[Job, int]
     # When the clock alone will next add to each backlog.
-    growth: dict[Duty, datetime]
+    growth: dict[Job, datetime]
 
     def plan(self, pace: Pace) -> list[Step]:
         return planning.plan(self.backlogs, self.sizes[State.ACTIVE], pace, self.at)
 
-    def on_request(self, duty: Duty) -> Step:
-        return planning.on_request(duty, self.backlogs[duty], self.sizes[State.ACTIVE], self.at)
+    def on_request(self, job: Job) -> Step:
+        return planning.on_request(job, self.backlogs[job], self.sizes[State.ACTIVE], self.at)
 
     def plan_on_request(self) -> list[Step]:
         """Every backlog, however small."""
-        return [self.on_request(ROUTINES[step.job].duty) for step in self.plan(Pace())]
+        return [self.on_request(JOBS[step.job]) for step in self.plan(Pace())]
 
-    def next_due_at(self, pace: Pace, can_wait: Collection[Duty] = ()) -> datetime | None:
+    def next_due_at(self, pace: Pace, can_wait: Collection[Job] = ()) -> datetime | None:
         active = self.sizes[State.ACTIVE]
         return planning.next_visit(self.backlogs, self.growth, active, pace, self.at, can_wait)
 
@@ -45,16 +45,13 @@ class Survey:
 async def survey(context: Context, name: str) -> Survey:
     now = context.clock()
     namespace = await context.store.namespace(name)
-    found = {
-        routine.duty: await routine.jobs[-1].backlog(context, namespace, now)
-        for routine in ROUTINES.values()
-    }
+    found = {job: await job.phases[-1].backlog(context, namespace, now) for job in JOBS.values()}
     return Survey(
         at=now,
         namespace=namespace,
         sizes=await measurements.sizes(context.store.database, name),
-        backlogs={duty: backlog.count for duty, backlog in found.items()},
-        growth={duty: each.next_due_at for duty, each in found.items() if each.next_due_at},
+        backlogs={job: backlog.count for job, backlog in found.items()},
+        growth={job: each.next_due_at for job, each in found.items() if each.next_due_at},
     )
 
 

@@ -23,7 +23,7 @@ READ_ONLY_REST = timedelta(seconds=10)
 async def leased(
     context: Context, namespace: str, length: timedelta, *, wait: bool
 ) -> AsyncIterator[Lease | None]:
-    """None if the namespace was never written to or, unless told to wait, has a worker."""
+    """None if the namespace was never written to or, unless told to wait, is leased."""
     database = context.store.database
     lease = None
     with suppress(leases.NoSuchNamespaceError):

@@ -1,16 +1,14 @@
-"""The jobs that tune a namespace: they review real recalls, and measure the trust gap."""
+"""Reviews real recalls for noise and regret, and tunes a namespace's thresholds by them."""
 
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 
 from ebbtide.core.context import Context
-from ebbtide.core.job import Backlog, Page
+from ebbtide.core.job import Backlog, Job, Page
 from ebbtide.recall.answering import recall
 from ebbtide.recall.question import Question
-from ebbtide.retention.reconsolidate import measure_gap
 from ebbtide.retention.rules import scoring
-from ebbtide.retention.rules.reconsolidation import LEAST_GAP
 from ebbtide.upkeep.rules import recall_quality, tuning
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Findings, Memory, Namespace, Recall, State, Undo
@@ -81,22 +79,15 @@ class Review:
         )
 
 
-class PaceBoosts:
-    """It has no backlog of its own: it runs before each re-consolidation."""
-
-    name = "pace_boosts"
-
-    async def backlog(self, context: Context, namespace: Namespace, now: datetime) -> Backlog:
-        return Backlog(0)
-
-    async def run_page(self, context: Context, draft: Draft, cursor: object | None) -> Page:
-        gap = await measure_gap(draft.store, draft.namespace)
-        draft.policy = tuning.with_interval_for(draft.policy, gap, LEAST_GAP, draft.now)
-        return Page(examined=0, cursor=None)
-
-
-REVIEW = Review()
-PACE_BOOSTS = PaceBoosts()
+REVIEW = Job(
+    name="review",
+    phases=(Review(),),
+    signal="unreviewed_recalls",
+    purpose="look for noise and regret in recent recalls",
+    backlog_of="recalls and restores not yet reviewed",
+    base=200,
+    stage=0,
+)
 
 
 def _leading_hits(asked: Recall) -> tuple[str, ...]:

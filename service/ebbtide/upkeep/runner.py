@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ebbtide.core.context import Context
-from ebbtide.core.job import Job, Page
+from ebbtide.core.job import Page, Phase
 from ebbtide.retention.cap import SHED
 from ebbtide.upkeep import observer
 from ebbtide.upkeep.assessment import Survey, measure_signals
-from ebbtide.upkeep.duties import ROUTINES
+from ebbtide.upkeep.jobs import JOBS
 from ebbtide.upkeep.ledger import Ledger, ended
 from ebbtide.upkeep.pacing import Pacer
 from ebbtide.upkeep.rules import planning
@@ -22,10 +22,13 @@ from ebbtide_graph.records import State, new_id
 from ebbtide_graph.upkeep import measurements, runs
 from ebbtide_graph.upkeep.runs import Change, Run, RunStatus, Signal, Step, Trigger
 
+# The phases still to run, each with its step and where its next page begins.
+_Work = list[tuple[Step, Phase, object | None]]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Progress:
-    job: Job
+    phase: Phase
     examined: int
     changed: int
 
@@ -59,10 +62,7 @@ class Runner:
         already = len(self.runs)
         async with self._pacer.piece(found.namespace.name):
             signals = await measure_signals(self._context, found)
-        # Each is a job, and where its next page begins.
-        work: list[tuple[Step, Job, object | None]] = [
-            (step, job, None) for step in steps for job in ROUTINES[step.job].jobs
-        ]
+        work: _Work = [(step, phase, None) for step in steps for phase in JOBS[step.job].phases]
         sizes = found.sizes
         while work:
             run = await self._run(found, signals, sizes, work)
@@ -79,7 +79,7 @@ class Runner:
         found: Survey,
         signals: tuple[Signal, ...],
         sizes: dict[str, int],
-        work: list[tuple[Step, Job, object | None]],
+        work: _Work,
     ) -> Run | None:
         """Takes from `work` as much as one run may do. None if that changed nothing at all."""
         ledger = Ledger(
@@ -118,34 +118,36 @@ class Runner:
 
     async def _work_through(
         self,
-        work: list[tuple[Step, Job, object | None]],
+        work: _Work,
         ledger: Ledger,
         check: SelfCheck | None,
         most: int,
     ) -> None:
         while work and len(ledger.changed_ids) < most:
-            step, job, cursor = work.pop(0)
+            step, phase, cursor = work.pop(0)
             if step not in ledger.steps:
                 ledger.steps.append(step)
             try:
                 # The cap is the user's order, whatever it costs recall.
-                page = await self._page(ledger, None if job is SHED else check, job, cursor)
+                page = await self._page(
+                    ledger, None if phase in SHED.phases else check, phase, cursor
+                )
             except PausedError:
                 work.clear()
                 raise
             if page.cursor is not None:
-                work.insert(0, (step, job, page.cursor))
+                work.insert(0, (step, phase, page.cursor))
             examined = ledger.examined + sum(each.examined for each in self.runs)
             changed = len(ledger.changed_ids) + sum(each.changed for each in self.runs)
-            self._on_progress(Progress(job=job, examined=examined, changed=changed))
+            self._on_progress(Progress(phase=phase, examined=examined, changed=changed))
 
     async def _page(
-        self, ledger: Ledger, check: SelfCheck | None, job: Job, cursor: object | None
+        self, ledger: Ledger, check: SelfCheck | None, phase: Phase, cursor: object | None
     ) -> Page:
         async def draft_page(draft: Draft) -> tuple[Draft, Page]:
             if draft.policy.paused and self._trigger is Trigger.LOOP:
                 raise PausedError
-            page = await job.run_page(self._context, draft, cursor)
+            page = await phase.run_page(self._context, draft, cursor)
             if check:
                 await check.before_commit(draft)
             return draft, page
@@ -161,7 +163,9 @@ class Runner:
             )
         ledger.add_page(draft, page)
         if self._fence is not None:
-            observer.page_done(job.name, time.monotonic() - began, page.examined, len(draft.events))
+            observer.page_done(
+                phase.name, time.monotonic() - began, page.examined, len(draft.events)
+            )
             if draft.base.policy != draft.policy and ledger.adjustments:
                 # No event holds these, and a kill should not lose them.
                 await runs.save_run(self._database, ledger.so_far())

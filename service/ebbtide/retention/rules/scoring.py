@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from ebbtide.retention.rules.fading import retrievability
 from ebbtide_graph.records import Memory, Policy
 
 IMPORTANCE = 0.35
@@ -136,3 +137,9 @@ def _kept_until(memory: Memory) -> datetime | None:
     """Having helped is no shield once it has been forgotten, or has failed more than it helped."""
     is_shielded = not memory.forgotten and memory.helpful_count >= memory.unhelpful_count
     return memory.helped_at + KEPT_AFTER_HELPING if memory.helped_at and is_shielded else None
+
+
+def worth(memory: Memory, now: datetime) -> tuple[bool, float]:
+    """What would be lost with it, for a cap to shed by. What someone brought back goes last."""
+    score = retention(memory, memory.contradiction, now) * (0.5 + memory.trust)
+    return memory.spared, score * (1 + retrievability(memory, now))

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from ebbtide.recall.rules.ranking import COPY_OVERLAP
-from ebbtide.retention.rules.fading import retrievability
-from ebbtide.retention.rules.scoring import retention
 from ebbtide_graph.records import Findings, Memory, Recall, State
 
 HITS_READ = 5
@@ -63,12 +61,6 @@ def missed(ranked: Sequence[tuple[Memory, float]], now: datetime) -> Memory | No
         return None
     staying = max((score for memory, score in ranked if not _is_at_risk(memory, now)), default=0.0)
     return best if staying < GOOD_ENOUGH * best_score else None
-
-
-def worth(memory: Memory, now: datetime) -> tuple[bool, float]:
-    """What would be lost with it, for a cap to shed by. What someone brought back goes last."""
-    score = retention(memory, memory.contradiction, now) * (0.5 + memory.trust)
-    return memory.spared, score * (1 + retrievability(memory, now))
 
 
 def is_hidden(state: object) -> bool:

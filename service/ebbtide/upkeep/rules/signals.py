@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from datetime import timedelta
 
+from ebbtide.core.job import Job
 from ebbtide.upkeep.rules import tuning
-from ebbtide.upkeep.rules.planning import Duty
 from ebbtide_graph.records import Findings
 from ebbtide_graph.upkeep.measurements import Sample
 from ebbtide_graph.upkeep.runs import Signal
@@ -21,16 +21,16 @@ LEAST_HELPFUL = 0.5
 HIGHEST_PRESSURE = 10.0
 
 
-def of_backlogs(backlogs: Mapping[Duty, int], active: int) -> list[Signal]:
+def of_backlogs(backlogs: Mapping[Job, int], active: int) -> list[Signal]:
     return [
         Signal(
-            name=duty.signal,
+            name=job.signal,
             measured=backlog,
-            threshold=duty.threshold(active),
-            pressure=backlog / duty.threshold(active),
-            summary=f"{duty.backlog_of.capitalize()}: {backlog:,}.",
+            threshold=job.threshold(active),
+            pressure=backlog / job.threshold(active),
+            summary=f"{job.backlog_of.capitalize()}: {backlog:,}.",
         )
-        for duty, backlog in backlogs.items()
+        for job, backlog in backlogs.items()
     ]
 
 
