@@ -82,6 +82,9 @@ class Database:
                 await asyncio.sleep(pause)
         return await self._run_alone(READ_ACCESS, name, parameters)
 
+    async def read_ids(self, name: str, /, **parameters: Any) -> list[str]:
+        return [row["id"] for row in await self.read(name, **parameters)]
+
     async def explain(self, name: str) -> None:
         """Has the server plan a statement without running it."""
         with _unavailable_when_away():

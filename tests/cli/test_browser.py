@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from ebbtide import State
-from ebbtide.cli.browse import Query
+from ebbtide.cli.browse import SavedQuery
 from ebbtide_graph import browser
 
 
@@ -38,7 +38,7 @@ def hosts(memory):
 
 
 def test_every_saved_query_can_be_opened_and_every_state_has_a_colour():
-    assert {path.stem for path in browser.FOLDER.glob("*.cypher")} == set(Query)
+    assert {path.stem for path in browser.FOLDER.glob("*.cypher")} == set(SavedQuery)
     assert all(f'"node.{state.title()}"' in browser.style_command() for state in State)
 
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 from html import escape
 from html.parser import HTMLParser
 
-from ebbtide.cli.reporting.chart import MOST_BARS, Census, chart
+from ebbtide.cli.reporting.chart import MOST_BARS, Snapshot, chart
 
 
 class Page(HTMLParser):
@@ -54,7 +54,7 @@ def test_an_empty_namespace_has_a_report(ebbtide, memory):
 
 def test_a_long_history_keeps_its_first_and_last_bars():
     start = datetime(2026, 1, 1, tzinfo=UTC)
-    censuses = [Census(start + timedelta(hours=hour), {"active": hour}) for hour in range(500)]
-    bars = chart(censuses).bars
+    snapshots = [Snapshot(start + timedelta(hours=hour), {"active": hour}) for hour in range(500)]
+    bars = chart(snapshots).bars
     assert MOST_BARS / 2 < len(bars) <= MOST_BARS
-    assert (bars[0], bars[-1]) == (censuses[0], censuses[-1])
+    assert (bars[0], bars[-1]) == (snapshots[0], snapshots[-1])

@@ -124,10 +124,9 @@ async def family(draft: Draft, abstraction: Memory, without: Collection[str] = (
 
 async def strays(draft: Draft, abstraction_id: str) -> list[str]:
     """Its stored sources that have been retired or brought back, and still have their edge."""
-    rows = await draft.store.database.read(
+    return await draft.store.database.read_ids(
         "abstraction/strays", namespace=draft.namespace, id=abstraction_id
     )
-    return [row["id"] for row in rows]
 
 
 async def said_about(draft: Draft, subject: str, last: datetime, limit: int) -> list[Said]:

@@ -6,10 +6,9 @@ from ebbtide_graph.store import Store
 
 
 async def unswept_ids(store: Store, namespace: str, after: int, limit: int) -> list[str]:
-    rows = await store.database.read(
+    return await store.database.read_ids(
         "beliefs/unswept", namespace=namespace, after=after, limit=limit
     )
-    return [row["id"] for row in rows]
 
 
 async def broken_links(store: Store, namespace: str, ids: Sequence[str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ async def due_ids(
     store: Store, namespace: str, version: str, limit: int, after: Memory | None = None
 ) -> list[str]:
     """The memories that this judge has not looked at, in the order in which they were observed."""
-    rows = await store.database.read(
+    return await store.database.read_ids(
         "ingest/second_look_due",
         namespace=namespace,
         version=version,
@@ -18,7 +18,6 @@ async def due_ids(
         and [after.judge_version, after.last_observed_at.astimezone(UTC), after.sequence],
         limit=limit,
     )
-    return [row["id"] for row in rows]
 
 
 async def adopt_judge(store: Store, version: str, now: datetime) -> None:

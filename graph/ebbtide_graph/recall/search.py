@@ -152,24 +152,22 @@ async def search(
 async def matching(
     database: Database, namespace: str, ids: Sequence[str], conditions: Sequence[Condition]
 ) -> list[str]:
-    rows = await database.read(
+    return await database.read_ids(
         "store/matching",
         namespace=namespace,
         ids=ids,
         conditions=[to_row(condition) for condition in conditions],
     )
-    return [row["id"] for row in rows]
 
 
 async def nearest_matching(
     database: Database, scope: Scope, vector: Vector, conditions: Sequence[Condition], depth: int
 ) -> list[str]:
     """Reads every observation of the namespace, so it is for filters that the index has failed."""
-    rows = await database.read(
+    return await database.read_ids(
         "recall/nearest_matching",
         **scope.parameters(),
         vector=packed(vector),
         conditions=[to_row(condition) for condition in conditions],
         depth=depth,
     )
-    return [row["id"] for row in rows]

@@ -31,14 +31,12 @@ async def used(backlogs: Backlogs, *, unconnected: bool) -> Due:
 
 
 async def sheddable_ids(database: Database, namespace: str, limit: int) -> list[str]:
-    rows = await database.read("retention/sheddable", namespace=namespace, limit=limit)
-    return [row["id"] for row in rows]
+    return await database.read_ids("retention/sheddable", namespace=namespace, limit=limit)
 
 
 async def shed_ids(database: Database, namespace: str, limit: int) -> list[str]:
     """The most valuable first."""
-    rows = await database.read("retention/shed", namespace=namespace, limit=limit)
-    return [row["id"] for row in rows]
+    return await database.read_ids("retention/shed", namespace=namespace, limit=limit)
 
 
 async def priorities(store: Store, namespace: str, limit: int) -> dict[Standing, list[float]]:

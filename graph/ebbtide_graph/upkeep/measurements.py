@@ -63,8 +63,7 @@ async def sample(
 
 
 async def leaving_ids(database: Database, namespace: str, limit: int) -> list[str]:
-    rows = await database.read("upkeep/leaving", namespace=namespace, limit=limit)
-    return [row["id"] for row in rows]
+    return await database.read_ids("upkeep/leaving", namespace=namespace, limit=limit)
 
 
 async def has_memories_at_risk(database: Database, namespace: str) -> bool:

@@ -7,7 +7,7 @@ from ebbtide.api.messages import timestamp
 from ebbtide.upkeep.rules import reporting
 from ebbtide.v1 import upkeep_pb2 as pb
 from ebbtide_graph.records import Policy
-from ebbtide_graph.upkeep.runs import Change, Run, RunStatus, Signal, Step
+from ebbtide_graph.upkeep.runs import Change, Run, Signal, Step
 
 
 def policy(record: Policy) -> pb.Policy:
@@ -53,11 +53,11 @@ def run(record: Run, examples: Mapping[str, Change]) -> pb.Run:
 
 
 def report(runs: Sequence[Run], examples: Mapping[str, Change]) -> pb.Report:
-    standing = [each for each in runs if each.status is not RunStatus.UNDONE]
+    kept = reporting.not_undone(runs)
     return pb.Report(
         summary=reporting.of_runs(runs),
-        changed=sum(each.changed for each in standing),
-        actions=reporting.total(each.actions for each in standing),
-        tally=reporting.total(each.tally for each in standing),
+        changed=sum(each.changed for each in kept),
+        actions=reporting.total(each.actions for each in kept),
+        tally=reporting.total(each.tally for each in kept),
         runs=[run(each, examples) for each in runs],
     )

@@ -20,7 +20,7 @@ commands = typer.Typer()
 PANEL = "Look inside and connect"
 
 
-class Query(StrEnum):
+class SavedQuery(StrEnum):
     CHAIN = "chain"
     ABSTRACTION = "abstraction"
     CHANGES = "changes"
@@ -29,7 +29,7 @@ class Query(StrEnum):
     LAST_RUN = "last-run"
 
 
-_ABOUT_ONE_MEMORY = (Query.CHAIN, Query.ABSTRACTION)
+_ABOUT_ONE_MEMORY = (SavedQuery.CHAIN, SavedQuery.ABSTRACTION)
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -37,7 +37,7 @@ def browse(
     about: Annotated[
         str | None, typer.Argument(metavar="[ID|QUESTION]", help="The belief to show.")
     ] = None,
-    query: Annotated[Query | None, typer.Option(help="The saved query to open.")] = None,
+    query: Annotated[SavedQuery | None, typer.Option(help="The saved query to open.")] = None,
     as_of: Annotated[
         str | None, typer.Option(metavar="TIME", help="Show what was believed then.")
     ] = None,
@@ -55,7 +55,7 @@ def browse(
         raise InvalidArgumentError(
             f"--query {query} takes {'no' if about else 'an'} id or question."
         )
-    if as_of and query not in (None, Query.BELIEVED):
+    if as_of and query not in (None, SavedQuery.BELIEVED):
         raise InvalidArgumentError(f"--query {query} takes no --as-of.")
     when = moment(as_of) if as_of else None
     memory = _find(namespace, about, when) if about else None
@@ -89,10 +89,10 @@ def _find(namespace: str, about: str, as_of: datetime | None) -> Memory:
     return hits[0].memory
 
 
-def _fitting_query(memory: Memory | None, as_of: datetime | None) -> Query:
+def _fitting_query(memory: Memory | None, as_of: datetime | None) -> SavedQuery:
     if memory:
-        return Query.ABSTRACTION if memory.is_abstraction else Query.CHAIN
-    return Query.BELIEVED if as_of else Query.CHANGES
+        return SavedQuery.ABSTRACTION if memory.is_abstraction else SavedQuery.CHAIN
+    return SavedQuery.BELIEVED if as_of else SavedQuery.CHANGES
 
 
 def _link_and_login(cypher: str, http_url: str | None) -> tuple[str, str]:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ebbtide.core.context import Context
-from ebbtide.recall.candidates import Gatherer, folds_details, is_visible
+from ebbtide.recall.candidates import Gatherer, collapses_details, is_visible
 from ebbtide.recall.question import Hit, Question
 from ebbtide.recall.rules import ranking
-from ebbtide.recall.rules.collapsing import fold
+from ebbtide.recall.rules.collapsing import collapse
 from ebbtide.recall.rules.excerpts import excerpt, fragment
 from ebbtide.recall.rules.explaining import scaled_parts, summary
 from ebbtide.recall.rules.query import Query, read_query
@@ -55,7 +55,9 @@ async def _rank(context: Context, gatherer: Gatherer) -> list[Answer]:
     while True:
         found = await gatherer.gather(depth)
         weighed = weigh(query, found, context.embedder.unrelated_cosine, now)
-        answers = list((fold(query, weighed) if folds_details(question) else weighed).values())
+        answers = list(
+            (collapse(query, weighed) if collapses_details(question) else weighed).values()
+        )
         if question.rerank:
             best = ranking.by_total(answers)[:RERANKED]
             texts = [answer.candidate.text for answer in best]

@@ -16,7 +16,7 @@ SEEDS = 8
 MOST_DATES_SEARCHED = 2
 
 
-def folds_details(question: Question) -> bool:
+def collapses_details(question: Question) -> bool:
     return not (question.states or question.where or question.as_of)
 
 
@@ -55,10 +55,10 @@ class Gatherer:
             also = await nearest_matching(database, scope, self.vector, question.where, depth)
             found = await self._search(scope, depth, also)
             found.cut_short = len(also) == depth
-        elif folds_details(question) and _is_crowded(found, depth):
+        elif collapses_details(question) and _is_crowded(found, depth):
             active = await self._search(replace(scope, states=(State.ACTIVE,)), depth)
             found.include(active)
-            # More details would only fold into the abstractions that are already here.
+            # More details would only collapse into the abstractions that are already here.
             found.cut_short = active.cut_short
         for span in self.query.spans[:MOST_DATES_SEARCHED]:
             starts_by = min(scope.starts_by, span.end + HALF_LIFE_AFTER)

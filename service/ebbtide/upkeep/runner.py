@@ -127,11 +127,10 @@ class Runner:
             step, phase, cursor = work.pop(0)
             if step not in ledger.steps:
                 ledger.steps.append(step)
+            # The cap is the user's order, whatever it costs recall.
+            is_cap = step.job == SHED.name
             try:
-                # The cap is the user's order, whatever it costs recall.
-                page = await self._page(
-                    ledger, None if phase in SHED.phases else check, phase, cursor
-                )
+                page = await self._page(ledger, None if is_cap else check, phase, cursor)
             except PausedError:
                 work.clear()
                 raise
@@ -174,7 +173,7 @@ class Runner:
     async def _close(self, ledger: Ledger, check: SelfCheck, fence: int) -> Run:
         run = ledger.so_far()
         async with self._pacer.piece(run.namespace):
-            verdict = await check.verdict()
+            replay = await check.replay()
             sizes = (
                 await measurements.sizes(self._database, run.namespace)
                 if run.changed
@@ -183,16 +182,16 @@ class Runner:
         run = replace(
             run,
             examined=run.examined + check.examined,
-            probes=verdict.probes,
-            probes_passed_before=verdict.passed_before,
-            probes_passed_after=verdict.passed_after,
+            probes=replay.probes,
+            probes_passed_before=replay.passed_before,
+            probes_passed_after=replay.passed_after,
             sizes=sizes,
         )
         run = ended(run, RunStatus.FINISHED, self._context.clock())
         await runs.save_run(self._database, run)
-        if verdict.got_worse:
+        if replay.got_worse:
             # If the run touched what it lost, the rest of its work may be tried again.
-            victims = verdict.lost_ids if verdict.lost_ids <= ledger.changed_ids else None
+            victims = replay.lost_ids if replay.lost_ids <= ledger.changed_ids else None
             undoing = await undo_run(
                 self._context, run, fence, why="because recall got worse", spare=victims
             )

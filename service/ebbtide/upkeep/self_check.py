@@ -21,7 +21,7 @@ SLACK = 3
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Verdict:
+class Replay:
     probes: int
     passed_before: int
     passed_after: int
@@ -71,7 +71,7 @@ class SelfCheck:
             ):
                 self._ranks_before[probe] = await self._rank(probe)
 
-    async def verdict(self) -> Verdict:
+    async def replay(self) -> Replay:
         ids = (each.memory_id for each in self._ranks_before)
         views = await self._context.store.views(self._namespace, ids)
         now = self._context.clock()
@@ -92,7 +92,7 @@ class SelfCheck:
             later = await self._rank(probe)
             if later is not None and (probe in before or later < DEPTH):
                 after.add(probe)
-        return Verdict(
+        return Replay(
             probes=len(probes),
             passed_before=len(before),
             passed_after=len(after),

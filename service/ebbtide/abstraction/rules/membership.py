@@ -1,4 +1,4 @@
-"""Which memories an abstraction may take at all, and which stand out from their fellows."""
+"""Which memories an abstraction may take at all, and which stand out from the rest of a group."""
 
 import json
 import re
@@ -23,7 +23,7 @@ IMPORTANCE_SPREAD = 0.15
 PROVEN_HELPS = 2
 PROVEN_USES = 5
 
-# A value is the rule if this share of this many fellows have it. Any other is then an exception.
+# A value is the rule if this share of this many members have it. Any other is then an exception.
 RULE_SHARE = 0.85
 RULE_FROM = 7
 # A figure stands out at this many times the usual top of the range, if that range is narrower.

@@ -7,7 +7,7 @@ from functools import partial
 from typing import IO, TypeVar
 
 from ebbtide.admin.transfer.lines import Bundle
-from ebbtide.admin.transfer.parsing import Item, Survey, read_items, survey
+from ebbtide.admin.transfer.parsing import Contents, Item, read_contents, read_items
 from ebbtide.core.context import Context
 from ebbtide.core.notes import Wording, embed_wordings, led_by
 from ebbtide.errors import FailedPreconditionError
@@ -35,7 +35,7 @@ class Progress:
 async def import_export(
     context: Context, namespace: str, file: IO[bytes]
 ) -> AsyncGenerator[Progress, None]:
-    found = await asyncio.to_thread(survey, file, namespace)
+    found = await asyncio.to_thread(read_contents, file, namespace)
     mark = await _claim(context, namespace, found)
     progress = Progress(memories=len(found.memory_ids), new_ids=mark.new_ids)
     if mark.is_finished:
@@ -76,7 +76,7 @@ async def import_export(
     yield progress
 
 
-async def _claim(context: Context, namespace: str, found: Survey) -> ImportMark:
+async def _claim(context: Context, namespace: str, found: Contents) -> ImportMark:
     database = context.store.database
     owners = await transfer.owners(database, found.ids)
 

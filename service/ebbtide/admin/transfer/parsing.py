@@ -27,7 +27,7 @@ Item = NamespaceState | RunState | Bundle | Receipt
 
 
 @dataclass(slots=True)
-class Survey:
+class Contents:
     """What a whole, sound export holds."""
 
     digest: str
@@ -37,9 +37,9 @@ class Survey:
     last_sequence: int = 0
 
 
-def survey(file: IO[bytes], namespace: str) -> Survey:
+def read_contents(file: IO[bytes], namespace: str) -> Contents:
     file.seek(0)
-    found = Survey(hashlib.file_digest(cast("BufferedIOBase", file), "sha256").hexdigest())
+    found = Contents(hashlib.file_digest(cast("BufferedIOBase", file), "sha256").hexdigest())
     edge_ends: dict[str, int] = {}
     orders = {each: TopologicalSorter[str]() for each in (EdgeType.RETIRED_BY, EdgeType.ABSTRACTS)}
     for number, item in read_items(file, namespace, new_ids=False):

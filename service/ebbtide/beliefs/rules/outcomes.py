@@ -1,4 +1,4 @@
-"""How feedback and forgetting move a memory's standing."""
+"""How feedback and forgetting move a memory's trust and priority."""
 
 from dataclasses import replace
 

@@ -12,7 +12,7 @@ MOST_BARS = 60
 
 
 @dataclass(frozen=True)
-class Census:
+class Snapshot:
     at: datetime
     sizes: Mapping[str, int]
 
@@ -23,17 +23,17 @@ class Census:
 
 @dataclass(frozen=True)
 class Chart:
-    """One stacked bar for each census shown, oldest first."""
+    """One stacked bar for each snapshot shown, oldest first."""
 
-    bars: Sequence[Census]
+    bars: Sequence[Snapshot]
     top: int
 
 
-def chart(censuses: Sequence[Census]) -> Chart:
+def chart(snapshots: Sequence[Snapshot]) -> Chart:
     """Keeps the first, and the last of each equal span of time if there are too many to draw."""
-    first, last = censuses[0], censuses[-1]
-    if len(censuses) > MOST_BARS:
+    first, last = snapshots[0], snapshots[-1]
+    if len(snapshots) > MOST_BARS:
         span = (last.at - first.at).total_seconds() / (MOST_BARS - 2) or 1
-        latest = {(each.at - first.at).total_seconds() // span: each for each in censuses[1:]}
-        censuses = [first, *latest.values()]
-    return Chart(censuses, max(1, *(each.total for each in censuses)))
+        latest = {(each.at - first.at).total_seconds() // span: each for each in snapshots[1:]}
+        snapshots = [first, *latest.values()]
+    return Chart(snapshots, max(1, *(each.total for each in snapshots)))

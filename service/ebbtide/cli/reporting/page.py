@@ -8,7 +8,7 @@ import jinja2
 
 from ebbtide import Client, Memory, Period, State
 from ebbtide.cli.output import local_time
-from ebbtide.cli.reporting.chart import STACK, Census, chart
+from ebbtide.cli.reporting.chart import STACK, Snapshot, chart
 
 RUNS_CHARTED = 2000
 RUNS_SHOWN = 15
@@ -26,8 +26,8 @@ def render(client: Client) -> str:
     health = client.assess()
     runs = list(islice(client.runs(), RUNS_CHARTED))
     ended = [run for run in reversed(runs) if run.finished_at and run.sizes]
-    censuses = [Census(run.started_at, run.sizes_before) for run in ended[:1]]
-    censuses += [Census(run.finished_at or run.started_at, run.sizes) for run in ended]
+    snapshots = [Snapshot(run.started_at, run.sizes_before) for run in ended[:1]]
+    snapshots += [Snapshot(run.finished_at or run.started_at, run.sizes) for run in ended]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -40,7 +40,7 @@ def render(client: Client) -> str:
         namespace=client.namespace,
         health=health,
         states=STACK,
-        chart=chart([*censuses, Census(health.at, health.sizes)]),
+        chart=chart([*snapshots, Snapshot(health.at, health.sizes)]),
         changes=_belief_changes(client),
         runs=list(islice((run for run in runs if run.changed or run.adjustments), RUNS_SHOWN)),
     )

@@ -13,7 +13,7 @@ CLEAR_LEAD = 0.25
 MOST_SINGLED_OUT = 3
 
 
-def fold(query: Query, answers: dict[str, Answer]) -> dict[str, Answer]:
+def collapse(query: Query, answers: dict[str, Answer]) -> dict[str, Answer]:
     """A source whose abstraction is not among the answers, being stale or hidden, stays."""
     families: defaultdict[str, list[Answer]] = defaultdict(list)
     for answer in answers.values():
@@ -22,19 +22,19 @@ def fold(query: Query, answers: dict[str, Answer]) -> dict[str, Answer]:
             families[parent].append(answer)
     kept = dict(answers)
 
-    def fold_into(parent: Answer) -> None:
+    def collapse_into(parent: Answer) -> None:
         sources = families.pop(parent.id, [])
         for source in sources:
-            fold_into(source)
+            collapse_into(source)
         if not sources:
             return
         details = _singled_out(query, parent, sources)
-        folded = [source for source in sources if source not in details]
-        for source in folded:
+        collapsed = [source for source in sources if source not in details]
+        for source in collapsed:
             del kept[source.id]
             parent.stands_for += max(1, source.stands_for)
             parent.weak &= source.weak
-        best = max((source.total for source in folded), default=0.0)
+        best = max((source.total for source in collapsed), default=0.0)
         parent.add("sources", max(0.0, best - parent.total))
         for detail in details:
             # An abstraction may quote the detail, and is still the worse answer.
@@ -42,7 +42,7 @@ def fold(query: Query, answers: dict[str, Answer]) -> dict[str, Answer]:
             detail.weak &= "date" not in detail.parts
 
     while families:
-        fold_into(answers[next(iter(families))])
+        collapse_into(answers[next(iter(families))])
     return kept
 
 

@@ -82,6 +82,14 @@ def score(total: float) -> float:
     return 1 - math.exp(-total)
 
 
+def words_compared(text: str) -> set[str]:
+    return set(_LETTERS.findall(text.lower()))
+
+
+def are_copies(one: set[str], other: set[str]) -> bool:
+    return len(one & other) >= COPY_OVERLAP * len(one | other) > 0
+
+
 def _sink_forgotten(ranked: list[Answer]) -> None:
     remembered = [each for each in ranked if not each.candidate.facts.forgotten]
     for answer in ranked:
@@ -95,9 +103,9 @@ def _thin_copies(ranked: list[Answer], limit: int) -> None:
     for answer in ranked:
         if answer.weak or answer.candidate.facts.forgotten or "identifiers" in answer.parts:
             continue
-        words = set(_LETTERS.findall(answer.candidate.text.lower()))
+        words = words_compared(answer.candidate.text)
         for theirs, copies in groups[-MOST_COMPARED:]:
-            if len(words & theirs) >= COPY_OVERLAP * len(words | theirs) > 0:
+            if are_copies(words, theirs):
                 copies.append(answer)
                 break
         else:

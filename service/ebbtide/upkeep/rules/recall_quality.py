@@ -1,10 +1,9 @@
 """Looks back at a real recall: how much of it was noise, and whether forgetting cost an answer."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from ebbtide.recall.rules.ranking import COPY_OVERLAP
+from ebbtide.recall.rules.ranking import are_copies, words_compared
 from ebbtide_graph.records import Findings, Memory, Recall, State
 
 HITS_READ = 5
@@ -15,17 +14,13 @@ CLOSE_CALL = 0.5
 DEFAULT = 0.5
 OLD = timedelta(days=30)
 
-_WORDS = re.compile(r"\b[^\W\d_]+\b")
-
 
 def noise_in(asked: Recall, hits: Sequence[Memory]) -> Findings:
-    wordings = [set(_WORDS.findall(each.text.lower())) for each in hits]
+    wordings = [words_compared(each.text) for each in hits]
     repeated = {
         rank
         for rank, words in enumerate(wordings)
-        if any(
-            len(words & each) >= COPY_OVERLAP * len(words | each) > 0 for each in wordings[:rank]
-        )
+        if any(are_copies(words, each) for each in wordings[:rank])
     }
     in_the_way = {
         rank

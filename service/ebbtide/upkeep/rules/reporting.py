@@ -47,9 +47,9 @@ def of_run(run: Run) -> str:
 
 
 def of_runs(runs: Sequence[Run]) -> str:
-    standing = [each for each in runs if each.status is not RunStatus.UNDONE]
-    sentences = _work(standing) if runs else ["Nothing was due."]
-    if undone := len(runs) - len(standing):
+    kept = not_undone(runs)
+    sentences = _work(kept) if runs else ["Nothing was due."]
+    if undone := len(runs) - len(kept):
         sentences.append(f"Undid {_counted(undone, ('run', 'runs'))} that made recall worse.")
     return " ".join(sentences)
 
@@ -57,6 +57,10 @@ def of_runs(runs: Sequence[Run]) -> str:
 def of_undoing(why: str, restored: int, skipped: int) -> str:
     left = f", and {skipped:,} left as changed since" if skipped else ""
     return f"Undone {why}: {_counted(restored, _MEMORY)} put back{left}."
+
+
+def not_undone(runs: Sequence[Run]) -> list[Run]:
+    return [each for each in runs if each.status is not RunStatus.UNDONE]
 
 
 def total(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
