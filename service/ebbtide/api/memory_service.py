@@ -15,6 +15,7 @@ from ebbtide.core.context import Context
 from ebbtide.errors import EbbtideError, InvalidArgumentError
 from ebbtide.ingest.writer import Writer
 from ebbtide.recall.answering import recall
+from ebbtide.recall.question import for_the_log
 from ebbtide.v1 import memory_pb2 as pb
 from ebbtide.v1 import resources_pb2
 from ebbtide.v1.memory_pb2_grpc import MemoryServiceServicer
@@ -56,12 +57,9 @@ class MemoryService(MemoryServiceServicer):
             hits = await recall(self._context, question)
         now = self._context.clock()
         sent = fitting(messages.hit(each, now) for each in hits)
-        usage = self._context.usage
-        return pb.RecallResponse(
-            hits=sent,
-            recall_id="" if request.peek else usage.record(question, hits[: len(sent)], now),
-            cut=len(sent) < len(hits),
-        )
+        logged = for_the_log(question, hits[: len(sent)], now)
+        recall_id = "" if request.peek else self._context.usage.record(logged)
+        return pb.RecallResponse(hits=sent, recall_id=recall_id, cut=len(sent) < len(hits))
 
     async def GetMemory(self, request: pb.GetMemoryRequest, context: Call) -> pb.GetMemoryResponse:
         namespace = validation.namespace(request.namespace)

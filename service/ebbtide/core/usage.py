@@ -3,16 +3,12 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
-from datetime import datetime
 
-from ebbtide.recall.question import Hit, Question
 from ebbtide_graph.errors import StoreUnavailableError
-from ebbtide_graph.records import Recall, new_id
+from ebbtide_graph.records import Recall
 from ebbtide_graph.store import Store
 
 LAG_SECONDS = 0.25
-MOST_HITS_LOGGED = 50
 
 log = logging.getLogger(__name__)
 
@@ -24,20 +20,8 @@ class UsageLog:
         self._flushing = asyncio.Lock()
         self._has_work = asyncio.Event()
 
-    def record(self, question: Question, hits: Sequence[Hit], now: datetime) -> str:
-        real = [each for each in hits if not each.weak][:MOST_HITS_LOGGED] or hits[:1]
-        recall = Recall(
-            id=new_id("rec"),
-            namespace=question.namespace,
-            at=now,
-            query=question.query,
-            subject=question.subject,
-            filtered=bool(question.as_of or question.where or question.states),
-            hit_ids=tuple(each.view.memory.id for each in real),
-            reached_from=tuple(each.reached_from or "" for each in real),
-            matched_ids=tuple(each.view.memory.id for each in real if each.matched),
-        )
-        self._waiting[question.namespace].append(recall)
+    def record(self, recall: Recall) -> str:
+        self._waiting[recall.namespace].append(recall)
         self._has_work.set()
         return recall.id
 

@@ -1,9 +1,12 @@
 """What recall is asked, and what it answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from ebbtide_graph.records import Condition, MemoryView, State
+from ebbtide_graph.records import Condition, MemoryView, Recall, State, new_id
+
+MOST_HITS_LOGGED = 50
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,3 +38,18 @@ class Hit:
     reached_from: str | None = None
     # The view holds only a part of the memory's text.
     cut: bool = False
+
+
+def for_the_log(question: Question, hits: Sequence[Hit], now: datetime) -> Recall:
+    real = [each for each in hits if not each.weak][:MOST_HITS_LOGGED] or hits[:1]
+    return Recall(
+        id=new_id("rec"),
+        namespace=question.namespace,
+        at=now,
+        query=question.query,
+        subject=question.subject,
+        filtered=bool(question.as_of or question.where or question.states),
+        hit_ids=tuple(each.view.memory.id for each in real),
+        reached_from=tuple(each.reached_from or "" for each in real),
+        matched_ids=tuple(each.view.memory.id for each in real if each.matched),
+    )
