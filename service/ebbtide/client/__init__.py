@@ -1,4 +1,4 @@
-"""The Python clients. Each method is written once, as a plan (see `plans`), and run by both."""
+"""The Python clients. Each method is written once, as an `async def` (see `methods`)."""
 
 from ebbtide.client.admin import AdminCalls
 from ebbtide.client.awaiting import AwaitingTransport
@@ -8,12 +8,7 @@ from ebbtide.client.memory import MemoryCalls
 from ebbtide.client.upkeep import UpkeepCalls
 
 
-class _AllCalls(
-    MemoryCalls,
-    BatchCalls,
-    AdminCalls,
-    UpkeepCalls,
-):
+class _AllCalls(MemoryCalls, BatchCalls, AdminCalls, UpkeepCalls):
     pass
 
 

@@ -1,14 +1,14 @@
 """The calls of AdminService."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 
 from ebbtide import limits
 from ebbtide.client import encoding
 from ebbtide.client.admin_results import Access, CheckReport, Erased, Imported, Key, NewKey, Status
 from ebbtide.client.decoding import decode
 from ebbtide.client.encoding import Where
-from ebbtide.client.plans import Emit, Items, Plan, Rpc, Stream, call, iterate
-from ebbtide.client.transport import Transport
+from ebbtide.client.methods import call, iterate
+from ebbtide.client.transport import Pages, Transport
 from ebbtide.errors import InvalidArgumentError
 from ebbtide.v1 import admin_pb2 as pb
 
@@ -17,109 +17,107 @@ _UPLOAD_BYTES = 256 * limits.KIB
 
 class AdminCalls(Transport):
     @call
-    def erase(
+    async def erase(
         self,
         id: str | None = None,
         *,
         subject: str | None = None,
         where: Where | None = None,
         validate_only: bool = False,
-    ) -> Plan[Erased]:
+    ) -> Erased:
         """Deletes for good: a memory or an observation by id, or else all that matches.
 
         `where` takes the observations that match, and a memory goes with its last one.
         `validate_only` counts them instead.
         """
-        request = pb.EraseRequest(
-            namespace=self.namespace,
+        request = self._request(
+            pb.EraseRequest,
             id=id,
             subject=subject,
             where=encoding.conditions(where),
             validate_only=validate_only,
         )
-        return decode(Erased, (yield Rpc(request, retry=validate_only, long=True)))
+        return decode(Erased, await self._send(request, retry=validate_only, long=True))
 
     @call
-    def erase_namespace(self, *, validate_only: bool = False) -> Plan[Erased]:
+    async def erase_namespace(self, *, validate_only: bool = False) -> Erased:
         """Deletes all that this client's namespace holds."""
-        request = pb.EraseNamespaceRequest(namespace=self.namespace, validate_only=validate_only)
-        return decode(Erased, (yield Rpc(request, retry=validate_only, long=True)))
+        request = self._request(pb.EraseNamespaceRequest, validate_only=validate_only)
+        return decode(Erased, await self._send(request, retry=validate_only, long=True))
 
     @iterate
-    def export(self) -> Items[str]:
+    async def export(self) -> AsyncGenerator[str, None]:
         """Iterates over the lines of an export, each with its line feed."""
-        stream = Stream.of(pb.ExportRequest(namespace=self.namespace))
-        while (response := (yield stream)) is not None:
-            for line in response.lines:
-                yield Emit(line)
+        request = self._request(pb.ExportRequest)
+        with self._stream(pb.ExportRequest, [request]) as stream:
+            while (response := await stream.read()) is not None:
+                for line in response.lines:
+                    yield line
 
     @call
-    def import_export(
+    async def import_export(
         self, text: Iterable[str], *, on_progress: Callable[[Imported], None] | None = None
-    ) -> Plan[Imported]:
+    ) -> Imported:
         """Loads an export, such as an open file, into this namespace, which must be empty."""
-        stream = Stream(pb.ImportRequest, _upload(self.namespace, text))
         progress = Imported(memories=0, stored=0, skipped=0, new_ids=False)
-        while (response := (yield stream)) is not None:
-            progress = decode(Imported, response)
-            if on_progress:
-                on_progress(progress)
+        with self._stream(pb.ImportRequest, _upload(self.namespace, text)) as stream:
+            while (response := await stream.read()) is not None:
+                progress = decode(Imported, response)
+                if on_progress:
+                    on_progress(progress)
         return progress
 
     @call
-    def check(self, *, all_namespaces: bool = False) -> Plan[CheckReport]:
+    async def check(self, *, all_namespaces: bool = False) -> CheckReport:
         """Verifies the graph's invariants."""
-        request = pb.CheckRequest(namespace=self.namespace, all_namespaces=all_namespaces)
-        return decode(CheckReport, (yield Rpc(request, retry=True, long=True)))
+        request = self._request(pb.CheckRequest, all_namespaces=all_namespaces)
+        return decode(CheckReport, await self._send(request, retry=True, long=True))
 
     @call
-    def status(self, *, all_namespaces: bool = False) -> Plan[Status]:
+    async def status(self, *, all_namespaces: bool = False) -> Status:
         """Describes the service, and counts what it holds."""
-        request = pb.GetStatusRequest(namespace=self.namespace, all_namespaces=all_namespaces)
-        page = yield Rpc(request, retry=True)
-        status = decode(Status, page)
-        while page.next_page_token:
-            request.page_token = page.next_page_token
-            page = yield Rpc(request, retry=True)
+        request = self._request(pb.GetStatusRequest, all_namespaces=all_namespaces)
+        pages = Pages(self, request)
+        status = decode(Status, await anext(pages))
+        async for page in pages:
             status.namespaces.extend(decode(Status, page).namespaces)
         return status
 
     @call
-    def create_key(
+    async def create_key(
         self,
         name: str,
         access: str,
         *,
         namespaces: str | Iterable[str] = (),
         all_namespaces: bool = False,
-    ) -> Plan[NewKey]:
+    ) -> NewKey:
         """Makes a key with read, write or admin access. Its secret is shown only here."""
         if access not in list(Access):
             raise InvalidArgumentError(f"access must be one of {', '.join(Access)}.")
-        request = pb.CreateKeyRequest(
-            name=name,
-            access=pb.Access.Value(f"ACCESS_{access.upper()}"),
-            namespaces=[namespaces] if isinstance(namespaces, str) else namespaces,
-            all_namespaces=all_namespaces,
-        )
-        return decode(NewKey, (yield Rpc(request)))
+        with encoding.checked():
+            request = pb.CreateKeyRequest(
+                name=name,
+                access=pb.Access.Value(f"ACCESS_{access.upper()}"),
+                namespaces=[namespaces] if isinstance(namespaces, str) else namespaces,
+                all_namespaces=all_namespaces,
+            )
+        return decode(NewKey, await self._send(request))
 
     @iterate
-    def list_keys(self) -> Items[Key]:
+    async def list_keys(self) -> AsyncGenerator[Key, None]:
         """Iterates over keys, oldest first, revoked ones included."""
         request = pb.ListKeysRequest()
-        while True:
-            page = yield Rpc(request, retry=True)
+        async for page in Pages(self, request):
             for key in page.keys:
-                yield Emit(decode(Key, key))
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+                yield decode(Key, key)
 
     @call
-    def revoke_key(self, id: str) -> Plan[Key]:
+    async def revoke_key(self, id: str) -> Key:
         """Ends a key, and the streams that are open with it."""
-        return decode(Key, (yield Rpc(pb.RevokeKeyRequest(id=id), retry=True)).key)
+        with encoding.checked():
+            request = pb.RevokeKeyRequest(id=id)
+        return decode(Key, (await self._send(request, retry=True)).key)
 
 
 def _upload(namespace: str, text: Iterable[str]) -> Iterator[pb.ImportRequest]:

@@ -1,39 +1,32 @@
-"""Runs plans on the caller's event loop."""
+"""The transport of `AsyncClient`, on the caller's event loop."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
+from collections.abc import AsyncIterable, AsyncIterator
 from functools import cached_property
 from typing import Any, Self
 
 import grpc
 from google.protobuf.message import Message
 
-from ebbtide.client.plans import Emit, Items, Open, Pause, Rpc, Step, Stream, T, Take
-from ebbtide.client.transport import Outbox, Transport, Walk, route
+from ebbtide.client.transport import Outbox, Requests, Stream, Transport, route
 
 
-class _OpenStream:
-    def __init__(self, channel: grpc.aio.Channel, stream: Stream, options: dict[str, Any]) -> None:
-        self._source_error: Exception | None = None
-        start = channel.stream_stream(*route(stream.request_type))
-        self.call: Any = start(self._watch(stream), **options)
-
-    async def _watch(self, stream: Stream) -> AsyncIterator[Message]:
-        # gRPC reads requests in a task of its own, and would hide what goes wrong there.
+class _AwaitingStream(Stream):
+    async def _watch(self, requests: Requests) -> AsyncIterator[Message]:
         try:
-            if isinstance(stream.requests, AsyncIterable):
-                async for request in stream.requests:
+            if isinstance(requests, AsyncIterable):
+                async for request in requests:
                     yield request
             else:
-                for request in stream.requests:
+                for request in requests:
                     yield request
         except Exception as error:
             self._source_error = error
             raise
 
-    async def read(self) -> Message | None:
+    async def _read(self) -> Message | None:
         try:
-            response = await self.call.read()
+            response = await self._call.read()
         except asyncio.CancelledError:
             if self._source_error:
                 raise self._source_error from None
@@ -59,51 +52,25 @@ class AwaitingTransport(Transport):
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def _open_outbox(self, request_type: type[Message]) -> tuple[Outbox, Stream]:
+    async def _unary(self, request: Message, **options: Any) -> Any:
+        return await self._channel.unary_unary(*route(type(request)))(request, **options)
+
+    def _stream(self, kind: type[Message], requests: Requests) -> Stream:
+        return _AwaitingStream(self, kind, requests)
+
+    def _outbox(self) -> tuple[Outbox, Requests]:
         queue: asyncio.Queue[Message | None] = asyncio.Queue()
 
         async def requests() -> AsyncIterator[Message]:
             while (request := await queue.get()) is not None:
                 yield request
 
-        return queue, Stream(request_type, requests())
+        return queue, requests()
 
-    async def _drive(self, plan: Items[T]) -> AsyncGenerator[T, None]:
-        walk = Walk(plan)
-        streams: dict[Stream, _OpenStream] = {}
-        try:
-            while step := walk.step:
-                if isinstance(step, Emit):
-                    yield step.item
-                    walk.answer(None)
-                    continue
-                try:
-                    value = await self._perform(step, streams)
-                except grpc.RpcError as failure:
-                    walk.fail(self._error(failure))
-                else:
-                    walk.answer(value)
-        finally:
-            for stream in streams.values():
-                stream.call.cancel()
-            walk.close()
+    async def _take(self, source: Any, default: object) -> object:
+        if isinstance(source, AsyncIterator):
+            return await anext(source, default)
+        return next(source, default)
 
-    async def _perform(self, step: Step, streams: dict[Stream, _OpenStream]) -> object:
-        match step:
-            case Rpc(request):
-                send = self._channel.unary_unary(*route(type(request)))
-                return await send(request, **self._call_options(long=step.long))
-            case Open(stream):
-                streams[stream] = _OpenStream(self._channel, stream, self._call_options(long=True))
-                return None
-            case Stream():
-                if step not in streams:
-                    await self._perform(Open(step), streams)
-                return await streams[step].read()
-            case Take(source, default):
-                if isinstance(source, AsyncIterator):
-                    return await anext(source, default)
-                return next(source, default)
-            case Pause(seconds):
-                await asyncio.sleep(seconds)
-                return None
+    async def _pause(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)

@@ -1,26 +1,16 @@
 """Streams of notes."""
 
 from collections import deque
-from collections.abc import AsyncIterable, Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Mapping
+from contextlib import closing
 from typing import Any
 
 from ebbtide import limits
 from ebbtide.client import encoding
 from ebbtide.client.decoding import decode
-from ebbtide.client.plans import (
-    Emit,
-    Items,
-    Open,
-    Pause,
-    Plan,
-    Stream,
-    Take,
-    call,
-    collect,
-    iterate,
-)
+from ebbtide.client.methods import call, iterate
 from ebbtide.client.results import Refusal, RememberResult
-from ebbtide.client.transport import RETRY_PAUSES, Outbox, Transport, error_for
+from ebbtide.client.transport import RETRY_PAUSES, Transport, error_for
 from ebbtide.errors import (
     DeadlineExceededError,
     EbbtideError,
@@ -64,15 +54,20 @@ def _request(namespace: str, note: object) -> RememberManyRequest | Refusal:
 class _Batch:
     """Keeps each note until it has its result, so that a broken stream can be taken up again."""
 
-    def __init__(self, open_outbox: Callable[[], tuple[Outbox, Stream]]) -> None:
-        self._open_outbox = open_outbox
-        self._outbox, self._stream = open_outbox()
+    def __init__(self, client: Transport) -> None:
+        self._client = client
         self._ended = False
-        self._answered_on_stream = False
         self.waiting: deque[RememberManyRequest | Refusal] = deque()
+        self._open()
 
-    def open(self) -> Open:
-        return Open(self._stream)
+    def _open(self) -> None:
+        self._outbox, requests = self._client._outbox()
+        self._stream = self._client._stream(RememberManyRequest, requests)
+        self._answered_on_stream = False
+
+    def close(self) -> None:
+        self._stream.cancel()
+        self._outbox.put_nowait(None)
 
     def add(self, entry: RememberManyRequest | Refusal) -> None:
         self.waiting.append(entry)
@@ -83,26 +78,26 @@ class _Batch:
         self._ended = True
         self._outbox.put_nowait(None)
 
-    def next_result(self) -> Plan[NoteResult]:
+    async def next_result(self) -> NoteResult:
         if isinstance(refusal := self.waiting[0], Refusal):
             self.waiting.popleft()
             return refusal
-        response = yield from self._next_response()
+        response = await self._next_response()
         self.waiting.popleft()
         if response.HasField("error"):
             error = response.error
             return Refusal(error_for(error.code, error.message, error.reason))
         return decode(RememberResult, response.result)
 
-    def _next_response(self) -> Plan[Any]:
+    async def _next_response(self) -> Any:
         pauses = iter(RETRY_PAUSES)
         while True:
             try:
-                response = yield self._stream
+                response = await self._stream.read()
             except UnavailableError:
                 if (seconds := next(pauses, None)) is None:
                     raise
-                yield Pause(seconds)
+                await self._client._pause(seconds)
             except DeadlineExceededError:
                 # The timeout bounds the wait for progress, not the length of a batch.
                 if not self._answered_on_stream:
@@ -115,9 +110,8 @@ class _Batch:
             self._resend()
 
     def _resend(self) -> None:
-        self._outbox.put_nowait(None)
-        self._outbox, self._stream = self._open_outbox()
-        self._answered_on_stream = False
+        self.close()
+        self._open()
         for _ in range(len(self.waiting)):
             self.add(self.waiting.popleft())
         if self._ended:
@@ -126,31 +120,28 @@ class _Batch:
 
 class BatchCalls(Transport):
     @call
-    def remember_many(self, notes: Notes) -> Plan[list[NoteResult]]:
+    async def remember_many(self, notes: Notes) -> list[NoteResult]:
         """Stores strings, or mappings of `remember`'s arguments, and returns a result for each.
 
         A bad note gets a result whose `error` is set, and the others are stored.
         """
-        return collect(self._stream_notes(notes))
+        return [result async for result in self._stream_notes(notes)]
 
     @iterate
-    def remember_each(self, notes: Notes) -> Items[NoteResult]:
+    def remember_each(self, notes: Notes) -> AsyncGenerator[NoteResult, None]:
         """`remember_many` for progress bars and long inputs: yields each result as it comes."""
         return self._stream_notes(notes)
 
-    def _stream_notes(self, notes: Notes) -> Items[NoteResult]:
+    async def _stream_notes(self, notes: Notes) -> AsyncGenerator[NoteResult, None]:
         if isinstance(notes, str | bytes | Mapping):
             raise InvalidArgumentError("Give a list of notes here, or one note to `remember`.")
-        source = aiter(notes) if isinstance(notes, AsyncIterable) else iter(notes)
-        batch = _Batch(lambda: self._open_outbox(RememberManyRequest))
-        try:
-            yield batch.open()
-            while (note := (yield Take(source, _END))) is not _END:
+        with encoding.checked():
+            source = aiter(notes) if isinstance(notes, AsyncIterable) else iter(notes)
+        with closing(_Batch(self)) as batch:
+            while (note := await self._take(source, _END)) is not _END:
                 batch.add(_request(self.namespace, note))
                 if len(batch.waiting) >= WINDOW:
-                    yield Emit((yield from batch.next_result()))
+                    yield await batch.next_result()
             batch.end()
             while batch.waiting:
-                yield Emit((yield from batch.next_result()))
-        finally:
-            batch.end()
+                yield await batch.next_result()

@@ -2,7 +2,8 @@
 
 import math
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, date, datetime, time
 from numbers import Integral, Real
 from typing import Any
@@ -16,7 +17,6 @@ from ebbtide.limits import METADATA_DEPTH
 from ebbtide.v1 import memory_pb2, resources_pb2
 
 LARGEST_EXACT_INT = 2**53
-# Protobuf parsers give up at 100 levels, and a level of metadata takes three.
 
 Time = datetime | date | str
 Where = Mapping[str, Any]
@@ -33,6 +33,17 @@ _OPERATORS = {
     "lte": resources_pb2.OPERATOR_LTE,
 }
 _LISTS = (list, tuple, set, frozenset)
+
+
+@contextmanager
+def checked() -> Iterator[None]:
+    """Reports a value that protobuf refuses as the caller's mistake."""
+    try:
+        yield
+    except InvalidArgumentError:
+        raise
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InvalidArgumentError(f"The request cannot be sent: {error}") from error
 
 
 def request_id_or_new(request_id: str | None) -> str:
@@ -121,6 +132,7 @@ def note(fields: Mapping[str, Any]) -> memory_pb2.Note:
     return message
 
 
+@checked()
 def conditions(where: Where | None) -> list[resources_pb2.Condition]:
     """`{"team": "ops", "tag": ["a", "b"], "n": {"gte": 3}}`: equality, membership and range."""
     if not isinstance(where, Mapping | None):
@@ -145,6 +157,7 @@ def conditions(where: Where | None) -> list[resources_pb2.Condition]:
     return found
 
 
+@checked()
 def states(names: States | None) -> list[resources_pb2.State.ValueType]:
     chosen = [names] if isinstance(names, str) else list(names or ())
     for name in chosen:

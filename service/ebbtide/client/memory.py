@@ -1,22 +1,22 @@
 """The calls of MemoryService, but for batches."""
 
 import builtins
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Mapping
 from typing import Any
 
 from ebbtide.client import encoding
 from ebbtide.client.decoding import decode
 from ebbtide.client.encoding import States, Time, Where, request_id_or_new
-from ebbtide.client.plans import Emit, Items, Plan, Rpc, call, iterate
+from ebbtide.client.methods import call, iterate
 from ebbtide.client.results import Hit, Hits, Memory, Period, RememberResult, Resolution
-from ebbtide.client.transport import Transport
+from ebbtide.client.transport import Pages, Transport
 from ebbtide.errors import InvalidArgumentError
 from ebbtide.v1 import memory_pb2 as pb
 
 
 class MemoryCalls(Transport):
     @call
-    def remember(
+    async def remember(
         self,
         text: str,
         *,
@@ -35,19 +35,19 @@ class MemoryCalls(Transport):
         judge: bool | None = None,
         request_id: str | None = None,
         validate_only: bool = False,
-    ) -> Plan[RememberResult]:
+    ) -> RememberResult:
         """Stores a note. On return it is on disk, judged, and can be recalled."""
         arguments = locals()
-        request = pb.RememberRequest(
-            namespace=self.namespace,
+        request = self._request(
+            pb.RememberRequest,
             note=encoding.note({name: arguments[name] for name in encoding.NOTE_FIELDS}),
             request_id=request_id_or_new(request_id),
             validate_only=validate_only,
         )
-        return decode(RememberResult, (yield Rpc(request, retry=True)))
+        return decode(RememberResult, await self._send(request, retry=True))
 
     @call
-    def recall(
+    async def recall(
         self,
         query: str,
         limit: int = 10,
@@ -59,10 +59,10 @@ class MemoryCalls(Transport):
         max_tokens: int | None = None,
         rerank: bool = False,
         peek: bool = False,
-    ) -> Plan[Hits]:
+    ) -> Hits:
         """Finds the memories that best answer a question. `peek` leaves no trace of use."""
-        request = pb.RecallRequest(
-            namespace=self.namespace,
+        request = self._request(
+            pb.RecallRequest,
             query=query,
             limit=limit,
             as_of=encoding.timestamp(as_of),
@@ -73,69 +73,59 @@ class MemoryCalls(Transport):
             rerank=rerank,
             peek=peek,
         )
-        response = yield Rpc(request, retry=True)
+        response = await self._send(request, retry=True)
         hits = Hits(decode(Hit, hit) for hit in response.hits)
         hits.recall_id, hits.cut = response.recall_id, response.cut
         return hits
 
     @call
-    def get(
+    async def get(
         self, id: str | None = None, *, key: str | None = None, subject: str | None = None
-    ) -> Plan[Memory]:
+    ) -> Memory:
         """Reads a memory in any state by its id, or the current value of a key."""
         if (id is None) == (key is None):
             raise InvalidArgumentError("Give either an id or a key.")
-        request = pb.GetMemoryRequest(namespace=self.namespace, subject=subject or "")
-        if id is not None:
-            request.id = id
-        elif key is not None:
-            request.key = key
-        return decode(Memory, (yield Rpc(request, retry=True)).memory)
+        lookup: dict[str, Any] = {"id": id, "key": key, "subject": subject}
+        request = self._request(pb.GetMemoryRequest, **lookup)
+        return decode(Memory, (await self._send(request, retry=True)).memory)
 
     @iterate
-    def list(
+    async def list(
         self,
         *,
         states: States | None = None,
         subject: str | None = None,
         where: Where | None = None,
         page_size: int = 500,
-    ) -> Items[Memory]:
+    ) -> AsyncGenerator[Memory, None]:
         """Iterates over memories, the active ones unless `states` is given, oldest stored first."""
-        request = pb.ListMemoriesRequest(
-            namespace=self.namespace,
+        request = self._request(
+            pb.ListMemoriesRequest,
             states=encoding.states(states),
             subject=subject,
             where=encoding.conditions(where),
             page_size=page_size,
         )
-        while True:
-            page = yield Rpc(request, retry=True)
+        async for page in Pages(self, request):
             for memory in page.memories:
-                yield Emit(decode(Memory, memory))
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+                yield decode(Memory, memory)
 
     @call
-    def history(self, id: str) -> Plan[builtins.list[Period]]:
+    async def history(self, id: str) -> builtins.list[Period]:
         """The whole chain of beliefs that a memory belongs to, oldest first."""
-        request = pb.GetHistoryRequest(namespace=self.namespace, id=id)
+        request = self._request(pb.GetHistoryRequest, id=id)
         periods: dict[str, Period] = {}
-        while True:
-            page = yield Rpc(request, retry=True)
+        async for page in Pages(self, request):
             for part in (decode(Period, period) for period in page.periods):
                 whole = periods.setdefault(part.memory.id, part)
                 if whole is not part:
                     whole.observations.extend(part.observations)
                     whole.events.extend(part.events)
                     whole.source_ids[:] = dict.fromkeys(whole.source_ids + part.source_ids)
-            if not page.next_page_token:
-                return [*periods.values()]
-            request.page_token = page.next_page_token
+        return [*periods.values()]
 
     @call
-    def update(
+    async def update(
         self,
         id: str,
         *,
@@ -145,12 +135,12 @@ class MemoryCalls(Transport):
         contradiction: float | None = None,
         expires_at: Time | None = None,
         never_expires: bool = False,
-    ) -> Plan[Memory]:
+    ) -> Memory:
         """Changes the fields that are given. For new text, write a note that supersedes it."""
         if never_expires and expires_at is not None:
             raise InvalidArgumentError("Give either expires_at or never_expires.")
-        request = pb.UpdateMemoryRequest(
-            namespace=self.namespace,
+        request = self._request(
+            pb.UpdateMemoryRequest,
             id=id,
             importance=importance,
             pinned=pinned,
@@ -160,53 +150,50 @@ class MemoryCalls(Transport):
         )
         if never_expires:
             request.never_expires = True
-        return decode(Memory, (yield Rpc(request, retry=True)).memory)
+        return decode(Memory, (await self._send(request, retry=True)).memory)
 
     @call
-    def link(self, id: str, other_id: str, *, strength: float | None = None) -> Plan[None]:
+    async def link(self, id: str, other_id: str, *, strength: float | None = None) -> None:
         """Associates two memories, so that a hit on one favours the other."""
-        request = pb.LinkRequest(
-            namespace=self.namespace, id=id, other_id=other_id, strength=strength
-        )
-        yield Rpc(request, retry=True)
+        request = self._request(pb.LinkRequest, id=id, other_id=other_id, strength=strength)
+        await self._send(request, retry=True)
 
     @call
-    def feedback(
+    async def feedback(
         self, id: str, helpful: bool, *, request_id: str | None = None
-    ) -> Plan[builtins.list[Memory]]:
+    ) -> builtins.list[Memory]:
         """Says whether a memory, or the hits of a recall, helped. Returns those it rated."""
-        request = pb.FeedbackRequest(
-            namespace=self.namespace,
+        request = self._request(
+            pb.FeedbackRequest,
             id=id,
             helpful=helpful,
             request_id=request_id_or_new(request_id),
         )
-        return [decode(Memory, memory) for memory in (yield Rpc(request, retry=True)).memories]
+        response = await self._send(request, retry=True)
+        return [decode(Memory, memory) for memory in response.memories]
 
     @call
-    def resolve(self, winner: str, loser: str, *, reason: str = "") -> Plan[Resolution]:
+    async def resolve(self, winner: str, loser: str, *, reason: str = "") -> Resolution:
         """Settles a dispute: the loser is retired, with a pointer to the winner."""
-        request = pb.ResolveRequest(
-            namespace=self.namespace, winner_id=winner, loser_id=loser, reason=reason
-        )
-        return decode(Resolution, (yield Rpc(request)))
+        request = self._request(pb.ResolveRequest, winner_id=winner, loser_id=loser, reason=reason)
+        return decode(Resolution, await self._send(request))
 
     @call
-    def forget(self, id: str, *, reason: str = "", request_id: str | None = None) -> Plan[Memory]:
+    async def forget(self, id: str, *, reason: str = "", request_id: str | None = None) -> Memory:
         """Fades a memory. It is still believed, but ranks far lower."""
-        request = pb.ForgetRequest(
-            namespace=self.namespace, id=id, reason=reason, request_id=request_id_or_new(request_id)
+        request = self._request(
+            pb.ForgetRequest, id=id, reason=reason, request_id=request_id_or_new(request_id)
         )
-        return decode(Memory, (yield Rpc(request, retry=True)).memory)
+        return decode(Memory, (await self._send(request, retry=True)).memory)
 
     @call
-    def retract(self, id: str, *, reason: str = "") -> Plan[Memory]:
+    async def retract(self, id: str, *, reason: str = "") -> Memory:
         """Retires a memory that is no longer true. The belief before it does not come back."""
-        request = pb.RetractRequest(namespace=self.namespace, id=id, reason=reason)
-        return decode(Memory, (yield Rpc(request)).memory)
+        request = self._request(pb.RetractRequest, id=id, reason=reason)
+        return decode(Memory, (await self._send(request)).memory)
 
     @call
-    def restore(self, id: str, *, reason: str = "") -> Plan[Memory]:
+    async def restore(self, id: str, *, reason: str = "") -> Memory:
         """Makes a memory active again or, given an observation's id, undoes its merge."""
-        request = pb.RestoreRequest(namespace=self.namespace, id=id, reason=reason)
-        return decode(Memory, (yield Rpc(request)).memory)
+        request = self._request(pb.RestoreRequest, id=id, reason=reason)
+        return decode(Memory, (await self._send(request)).memory)

@@ -1,7 +1,8 @@
 """What the blocking and the asyncio transport share."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Protocol
+from collections.abc import AsyncIterable, Callable, Iterable
+from typing import Any, ParamSpec, Protocol, Self, TypeVar, cast
 
 import grpc
 from google.protobuf.message import Message
@@ -9,10 +10,14 @@ from google.protobuf.message_factory import GetMessageClass
 from google.rpc.error_details_pb2 import ErrorInfo
 from google.rpc.status_pb2 import Status
 
-from ebbtide.client.plans import Emit, Items, Pause, Rpc, Step, Stream
+from ebbtide.client import encoding
 from ebbtide.client.target import Target, Tls
-from ebbtide.errors import EbbtideError, InvalidArgumentError, UnavailableError
+from ebbtide.errors import EbbtideError, UnavailableError
 from ebbtide.status_codes import STATUS_CODES
+
+P = ParamSpec("P")
+M = TypeVar("M", bound=Message)
+Requests = Iterable[Message] | AsyncIterable[Message]
 
 DEFAULT_TIMEOUT = 120.0
 RETRY_PAUSES = (0.1, 0.3, 0.8)
@@ -38,12 +43,49 @@ def route(request_type: type[Message]) -> tuple[str, Any, Any]:
 
 
 class Outbox(Protocol):
-    """The requests of a `Stream`, for a plan that adds them as it goes. None ends them."""
+    """The requests of a stream, for a caller that adds them as it goes. None ends them."""
 
     def put_nowait(self, request: Message | None, /) -> None: ...
 
 
+class Stream(ABC):
+    """The responses of an RPC that streams either way. Leaving its `with` block cancels it."""
+
+    def __init__(self, client: "Transport", kind: type[Message], requests: Requests) -> None:
+        self._client = client
+        # gRPC reads requests in a thread or task of its own, and would hide what goes wrong there.
+        self._source_error: Exception | None = None
+        start = client._channel.stream_stream(*route(kind))
+        self._call = start(self._watch(requests), **client._call_options(long=True))
+
+    @abstractmethod
+    def _watch(self, requests: Any) -> Requests: ...
+
+    @abstractmethod
+    async def _read(self) -> Message | None: ...
+
+    async def read(self) -> Any:
+        """The next response, or None after the last."""
+        try:
+            return await self._read()
+        except grpc.RpcError as failure:
+            raise self._client._error(failure) from None
+
+    def cancel(self) -> None:
+        self._call.cancel()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cancel()
+
+
 class Transport(ABC):
+    """Sends requests. The type of a request says which RPC is meant."""
+
+    _channel: Any
+
     def __init__(
         self,
         namespace: str = "default",
@@ -72,7 +114,41 @@ class Transport(ABC):
         return f"{type(self).__name__}(namespace={self.namespace!r}, address={self.address!r})"
 
     @abstractmethod
-    def _open_outbox(self, request_type: type[Message]) -> tuple[Outbox, Stream]: ...
+    async def _unary(self, request: Message, **options: Any) -> Any: ...
+
+    @abstractmethod
+    def _stream(self, kind: type[Message], requests: Requests) -> Stream: ...
+
+    @abstractmethod
+    def _outbox(self) -> tuple[Outbox, Requests]: ...
+
+    @abstractmethod
+    async def _take(self, source: Any, default: object) -> object:
+        """The next item of a caller's iterator, or `default` at its end."""
+
+    @abstractmethod
+    async def _pause(self, seconds: float) -> None: ...
+
+    def _request(self, kind: Callable[P, M], /, *_: P.args, **fields: P.kwargs) -> M:
+        """Builds a request about this client's namespace."""
+        with encoding.checked():
+            return cast("Callable[..., M]", kind)(namespace=self.namespace, **fields)
+
+    async def _send(self, request: Message, *, retry: bool = False, long: bool = False) -> Any:
+        """One request, for one response.
+
+        `retry` is only for reads, writes with a request id, and writes that change nothing the
+        second time. `long` work has no deadline unless the client was given a timeout.
+        """
+        pauses = list(RETRY_PAUSES) if retry else []
+        while True:
+            try:
+                return await self._unary(request, **self._call_options(long=long))
+            except grpc.RpcError as failure:
+                error = self._error(failure)
+                if not (pauses and isinstance(error, UnavailableError)):
+                    raise error from None
+            await self._pause(pauses.pop(0))
 
     def _call_options(self, *, long: bool) -> dict[str, Any]:
         timeout = DEFAULT_TIMEOUT if self._timeout is None and not long else self._timeout
@@ -98,43 +174,21 @@ class Transport(ABC):
         return error_for(failure.code().value[0], failure.details(), info.reason)
 
 
-class Walk:
-    """Steps through a plan, and repeats an RPC that may be retried while the service is away."""
+class Pages:
+    """The responses to a request that takes a page token, each fetched when it is wanted."""
 
-    def __init__(self, plan: Items[Any]) -> None:
-        self._plan = plan
-        self._pauses = iter(RETRY_PAUSES)
-        self._again: Rpc | None = None
-        self.step: Step | Emit[Any] | None
-        try:
-            self.step = next(plan, None)
-        except EbbtideError:
-            raise
-        except (TypeError, ValueError, OverflowError) as error:
-            raise InvalidArgumentError(f"The request cannot be sent: {error}") from error
+    def __init__(self, client: Transport, request: Any) -> None:
+        self._client = client
+        self._request = request
+        self._has_more = True
 
-    def answer(self, value: object) -> None:
-        if self._again:
-            self.step, self._again = self._again, None
-        else:
-            self._resume(self._plan.send, value)
+    def __aiter__(self) -> Self:
+        return self
 
-    def fail(self, error: EbbtideError) -> None:
-        step = self.step
-        seconds = next(self._pauses, None) if isinstance(error, UnavailableError) else None
-        if seconds and isinstance(step, Rpc) and step.retry:
-            self.step, self._again = Pause(seconds), step
-        else:
-            # The gRPC error adds nothing to a traceback but length.
-            error.__suppress_context__ = True
-            self._resume(self._plan.throw, error)
-
-    def close(self) -> None:
-        self._plan.close()
-
-    def _resume(self, resume: Any, value: object) -> None:
-        self._pauses = iter(RETRY_PAUSES)
-        try:
-            self.step = resume(value)
-        except StopIteration:
-            self.step = None
+    async def __anext__(self) -> Any:
+        if not self._has_more:
+            raise StopAsyncIteration
+        page = await self._client._send(self._request, retry=True)
+        self._request.page_token = page.next_page_token
+        self._has_more = bool(page.next_page_token)
+        return page

@@ -1,10 +1,10 @@
 """The calls of UpkeepService."""
 
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
 
 from ebbtide.client.decoding import decode
-from ebbtide.client.plans import Emit, Items, Plan, Rpc, Stream, call, iterate
-from ebbtide.client.transport import Transport
+from ebbtide.client.methods import call, iterate
+from ebbtide.client.transport import Pages, Transport
 from ebbtide.client.upkeep_results import Assessment, DreamProgress, Policy, Report, Run, Undone
 from ebbtide.errors import EbbtideError
 from ebbtide.v1 import upkeep_pb2 as pb
@@ -12,61 +12,58 @@ from ebbtide.v1 import upkeep_pb2 as pb
 
 class UpkeepCalls(Transport):
     @call
-    def assess(self) -> Plan[Assessment]:
+    async def assess(self) -> Assessment:
         """The namespace's signals, and what the loop will do next and why. Changes nothing."""
-        request = pb.AssessRequest(namespace=self.namespace)
-        return decode(Assessment, (yield Rpc(request, retry=True)))
+        request = self._request(pb.AssessRequest)
+        return decode(Assessment, await self._send(request, retry=True))
 
     @call
-    def maintain(self, *, dry_run: bool = False) -> Plan[Report]:
+    async def maintain(self, *, dry_run: bool = False) -> Report:
         """Does all the upkeep that is due now, and waits for it."""
-        request = pb.MaintainRequest(namespace=self.namespace, validate_only=dry_run)
-        return decode(Report, (yield Rpc(request, retry=True, long=True)).report)
+        request = self._request(pb.MaintainRequest, validate_only=dry_run)
+        return decode(Report, (await self._send(request, retry=True, long=True)).report)
 
     @call
-    def dream(
+    async def dream(
         self,
         *,
         dry_run: bool = False,
         on_progress: Callable[[DreamProgress], object] | None = None,
-    ) -> Plan[Report]:
+    ) -> Report:
         """Goes through a full cycle of consolidation now, and waits for it."""
-        stream = Stream.of(pb.DreamRequest(namespace=self.namespace, validate_only=dry_run))
+        request = self._request(pb.DreamRequest, validate_only=dry_run)
         report = None
-        while (response := (yield stream)) is not None:
-            if response.HasField("report"):
-                report = decode(Report, response.report)
-            elif on_progress:
-                on_progress(decode(DreamProgress, response.progress))
+        with self._stream(pb.DreamRequest, [request]) as stream:
+            while (response := await stream.read()) is not None:
+                if response.HasField("report"):
+                    report = decode(Report, response.report)
+                elif on_progress:
+                    on_progress(decode(DreamProgress, response.progress))
         if report is None:
             raise EbbtideError("The dream ended without a report.")
         return report
 
     @iterate
-    def runs(self) -> Items[Run]:
+    async def runs(self) -> AsyncGenerator[Run, None]:
         """Iterates over upkeep's runs, newest first."""
-        request = pb.ListRunsRequest(namespace=self.namespace)
-        while True:
-            page = yield Rpc(request, retry=True)
+        request = self._request(pb.ListRunsRequest)
+        async for page in Pages(self, request):
             for run in page.runs:
-                yield Emit(decode(Run, run))
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+                yield decode(Run, run)
 
     @call
-    def undo(self, run_id: str) -> Plan[Undone]:
+    async def undo(self, run_id: str) -> Undone:
         """Reverses a run, but for what has changed since."""
-        request = pb.UndoRunRequest(namespace=self.namespace, id=run_id)
-        return decode(Undone, (yield Rpc(request, retry=True, long=True)))
+        request = self._request(pb.UndoRunRequest, id=run_id)
+        return decode(Undone, await self._send(request, retry=True, long=True))
 
     @call
-    def policy(self) -> Plan[Policy]:
-        request = pb.GetPolicyRequest(namespace=self.namespace)
-        return decode(Policy, (yield Rpc(request, retry=True)).policy)
+    async def policy(self) -> Policy:
+        request = self._request(pb.GetPolicyRequest)
+        return decode(Policy, (await self._send(request, retry=True)).policy)
 
     @call
-    def update_policy(
+    async def update_policy(
         self,
         *,
         prune_threshold: float | None = None,
@@ -80,10 +77,10 @@ class UpkeepCalls(Transport):
         paused: bool | None = None,
         self_tuning: bool | None = None,
         max_active: int | None = None,
-    ) -> Plan[Policy]:
+    ) -> Policy:
         """Changes what is given. `max_active=0` lifts the cap."""
-        request = pb.UpdatePolicyRequest(
-            namespace=self.namespace,
+        request = self._request(
+            pb.UpdatePolicyRequest,
             prune_threshold=prune_threshold,
             suppress_threshold=suppress_threshold,
             compress_threshold=compress_threshold,
@@ -96,4 +93,4 @@ class UpkeepCalls(Transport):
             self_tuning=self_tuning,
             max_active=max_active,
         )
-        return decode(Policy, (yield Rpc(request, retry=True)).policy)
+        return decode(Policy, (await self._send(request, retry=True)).policy)
