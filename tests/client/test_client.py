@@ -1,6 +1,7 @@
 """The Python clients, against the real service."""
 
 import asyncio
+import inspect
 import socket
 import sqlite3
 import subprocess
@@ -91,6 +92,12 @@ def test_where(memory, where, expected):
         (lambda client: client.recall("x", where={"n": {"near": 3}}), "gte"),
         (lambda client: client.recall("x", states="gone"), "retired"),
         (lambda client: client.recall(7), "cannot be sent"),
+        (lambda client: client.recall("x", where={7: "a"}), "cannot be sent"),
+        (lambda client: next(client.list(states=7)), "cannot be sent"),
+        (lambda client: client.get(key=7), "cannot be sent"),
+        (lambda client: client.create_key(7, "read"), "cannot be sent"),
+        (lambda client: client.revoke_key(7), "cannot be sent"),
+        (lambda client: client.remember_many(7), "cannot be sent"),
         (lambda client: client.get(), "id or a key"),
         (lambda client: client.remember_many("one note"), "list of notes"),
     ],
@@ -197,6 +204,23 @@ def test_the_async_client_has_the_same_calls(service, memory):
                 await client.get(key="missing")
 
     asyncio.run(session())
+
+
+def test_the_blocking_client_works_inside_an_event_loop_and_outlives_it(memory):
+    texts = ["The van needs tyres.", "Tea is at four.", "Rack 3 is full."]
+
+    async def begin():
+        results = memory.remember_each(texts)
+        return next(results), results
+
+    first, rest = asyncio.run(begin())
+    assert [each.memory.text for each in (first, *rest)] == texts
+
+
+def test_only_the_async_clients_methods_look_like_coroutines():
+    assert inspect.iscoroutinefunction(AsyncClient.recall)
+    assert not inspect.iscoroutinefunction(Client.recall)
+    assert inspect.signature(Client.recall) == inspect.signature(AsyncClient.recall)
 
 
 def test_with_no_service_the_error_says_how_to_start_one(dead_address):

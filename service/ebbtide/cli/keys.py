@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from ebbtide import Client
 from ebbtide.cli.operating import PANEL
 from ebbtide.cli.options import AsJson
-from ebbtide.cli.output import local_time, plain, report, warn
+from ebbtide.cli.output import local_time, plain, print_json, report, warn
 from ebbtide.cli.views import columns
 from ebbtide.client.admin_results import Access, Key
 
@@ -37,7 +37,7 @@ def create(
         )
     warn(f"Made {made.key.id}. Its secret cannot be shown again.")
     if as_json:
-        report(made, as_json, lambda _: [])
+        print_json(made)
     else:
         # Never wrapped, so that it can be copied.
         print(made.secret)

@@ -85,12 +85,11 @@ def export(
 
 
 def load_export(client: Client, text: Iterable[str], as_json: bool) -> None:
-    with progress_bar() as bar:
-        task = bar.add_task("Importing", total=None)
+    with progress_bar("Importing") as update:
         imported = client.import_export(
             text,
-            on_progress=lambda so_far: bar.update(
-                task, total=so_far.memories, completed=so_far.stored + so_far.skipped
+            on_progress=lambda so_far: update(
+                total=so_far.memories, completed=so_far.stored + so_far.skipped
             ),
         )
     report(imported, as_json, _imported_view)
@@ -121,7 +120,7 @@ def reembed(
     embedder: Annotated[
         str | None, typer.Option(metavar="MODEL", help="The new model, or EBBTIDE_EMBEDDER.")
     ] = None,
-    home: Annotated[Path | None, typer.Option(help="Where data is kept, or EBBTIDE_HOME.")] = None,
+    home: options.Home = None,
     as_json: AsJson = False,
 ) -> None:
     """Move the whole store to another embedder. Stop the service first; run it again to resume."""
@@ -130,13 +129,9 @@ def reembed(
     from ebbtide.api.reembed import reembed_store
 
     settings = load_settings(embedder=embedder, home=home)
-    with progress_bar() as bar:
-        task = bar.add_task("Embedding", total=None)
-        memories = asyncio.run(
-            reembed_store(
-                settings, lambda done, total: bar.update(task, completed=done, total=total)
-            )
-        )
+    with progress_bar("Embedding") as update:
+        work = reembed_store(settings, lambda done, total: update(completed=done, total=total))
+        memories = asyncio.run(work)
     outcome = (
         f"Embedded {counted(memories, 'memory', 'memories')}. "
         f"Start the service with EBBTIDE_EMBEDDER={settings.embedder}"

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -16,6 +17,7 @@ Namespace = Annotated[
     str, typer.Option("--namespace", "-n", envvar="EBBTIDE_NAMESPACE", help="The tenant.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Home = Annotated[Path | None, typer.Option(help="Where data is kept, or EBBTIDE_HOME.")]
 MemoryId = Annotated[str, typer.Argument(metavar="ID", help="A memory's id.")]
 Reason = Annotated[str, typer.Option(help="Why; kept in the history.")]
 Subject = Annotated[str | None, typer.Option(help="Whom or what it is about.")]

@@ -3,19 +3,15 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
+from functools import partial
 from typing import TypeVar
 
 from rich.console import Console, RenderableType
-from rich.progress import (
-    BarColumn,
-    Progress,
-    TaskProgressColumn,
-    TextColumn,
-    TimeElapsedColumn,
-)
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 T = TypeVar("T")
@@ -58,8 +54,6 @@ def _jsonable(value: object) -> object:
         return {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, datetime):
         return value.isoformat()
-    if isinstance(value, timedelta):
-        return value.total_seconds()
     raise TypeError(f"{type(value).__name__} has no JSON form")
 
 
@@ -83,10 +77,11 @@ def report(result: T, as_json: bool, view: Callable[[T], Iterable[RenderableType
         show_all(view(result))
 
 
-def progress_bar() -> Progress:
-    """Shown only on a terminal, and gone when the work is done."""
+@contextmanager
+def progress_bar(description: str, total: int | None = None) -> Iterator[Callable[..., None]]:
+    """Gives the function that updates the bar, which is shown only on a terminal."""
     errors = console(stderr=True)
-    return Progress(
+    with Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         TaskProgressColumn(),
@@ -95,7 +90,8 @@ def progress_bar() -> Progress:
         transient=True,
         redirect_stdout=False,
         disable=not errors.is_terminal,
-    )
+    ) as bar:
+        yield partial(bar.update, bar.add_task(description, total=total))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -1,11 +1,11 @@
 """The command that runs the service."""
 
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ebbtide.cli.options import Home
 from ebbtide.errors import FailedPreconditionError, InvalidArgumentError
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def serve(
     address: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Where to listen, or EBBTIDE_ADDRESS.")
     ] = None,
-    home: Annotated[Path | None, typer.Option(help="Where data is kept, or EBBTIDE_HOME.")] = None,
+    home: Home = None,
     upkeep: Annotated[bool | None, typer.Option(help="Run the self-assessment loop.")] = None,
 ) -> None:
     """Run the service until Ctrl-C, with a private Neo4j unless NEO4J_URI names one."""

@@ -38,12 +38,10 @@ def dream(
     dry_run: DryRun = False, namespace: Namespace = "default", as_json: AsJson = False
 ) -> None:
     """Go through a full cycle of consolidation now."""
-    with Client(namespace) as client, progress_bar() as bar:
-        task = bar.add_task("Dreaming", total=None)
+    with Client(namespace) as client, progress_bar("Dreaming") as update:
         done = client.dream(
             dry_run=dry_run,
-            on_progress=lambda progress: bar.update(
-                task,
+            on_progress=lambda progress: update(
                 description=f"{progress.phase}: {progress.examined:,} read",
                 completed=progress.phase_number - 1,
                 total=progress.phase_count,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cache, partial
 from types import NoneType, UnionType
@@ -15,11 +15,6 @@ from ebbtide.client.encoding import LARGEST_EXACT_INT
 
 T = TypeVar("T")
 Reader = Callable[[Any], Any]
-
-_TIMES: dict[type, Reader] = {
-    datetime: lambda value: value.ToDatetime(UTC),
-    timedelta: lambda value: value.ToTimedelta(),
-}
 
 
 def decode(kind: Callable[..., T], message: Message) -> T:
@@ -64,7 +59,9 @@ def _reader(hint: Any, field: Any) -> Reader:
         return cache(partial(_word, hint, field.enum_type))
     if isinstance(hint, type) and is_dataclass(hint):
         return partial(decode, hint)
-    return _TIMES.get(hint, lambda value: value)
+    if hint is datetime:
+        return lambda value: value.ToDatetime(UTC)
+    return lambda value: value
 
 
 def _word(hint: Any, enum: Any, number: int) -> StrEnum | str | None:

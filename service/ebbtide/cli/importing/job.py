@@ -63,12 +63,11 @@ class ImportJob:
 
     def run(self, client: Client, rows: Iterable[Row | BadRow]) -> None:
         try:
-            with progress_bar() as bar:
-                task = bar.add_task("Importing", total=self._source.size)
+            with progress_bar("Importing", self._source.size) as update:
                 for done, result in enumerate(client.remember_each(self._notes(rows)), 1):
                     sent = self._sent.popleft()
                     self._count(sent, result)
-                    bar.update(task, completed=sent.position, description=counted(done, "note"))
+                    update(completed=sent.position, description=counted(done, "note"))
         finally:
             self.summary.errors.sort(key=lambda bad: bad.line)
             self.summary.metadata_columns = list(self._maker.metadata_columns)
