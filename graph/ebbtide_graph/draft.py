@@ -21,7 +21,7 @@ from ebbtide_graph.records import (
     Undo,
     new_id,
 )
-from ebbtide_graph.rows import changed_values, to_json
+from ebbtide_graph.rows import flat_values, to_json
 from ebbtide_graph.store import Store
 
 # Events refer to text by id, so that erasing a memory leaves none of it behind.
@@ -115,7 +115,7 @@ class Draft:
         """Stores a new memory, or bookkeeping that needs no event."""
         if self.run_id is None:
             # Whatever a request changes may change what the cascade would do.
-            memory = replace(memory, due_at=self.now)
+            memory = memory.with_marks(due_at=self.now)
         self.memories[memory.id] = memory
         return memory
 
@@ -211,10 +211,11 @@ def _undo(
 ) -> Undo:
     if before is None:
         return Undo(before=None, after={"state": after.state}, added=tuple(added))
-    names = changed_values(before, after).keys() - _NEVER_IN_EVENTS
+    old, new = flat_values(before), flat_values(after)
+    names = sorted(name for name in old.keys() - _NEVER_IN_EVENTS if old[name] != new[name])
     return Undo(
-        before={name: getattr(before, name) for name in sorted(names)},
-        after={name: getattr(after, name) for name in sorted(names)},
+        before={name: old[name] for name in names},
+        after={name: new[name] for name in names},
         added=tuple(added),
         removed=tuple(removed),
     )

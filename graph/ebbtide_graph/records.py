@@ -1,15 +1,18 @@
 """What the graph holds, as immutable values. Every time is an aware datetime in UTC."""
 
 import secrets
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import model_validator
 
 Vector = NDArray[np.float32]
+Fields = ParamSpec("Fields")
 
 # The index filter has no OR, so an open period needs an end to compare with.
 END_OF_TIME = datetime(9999, 12, 31, tzinfo=UTC)
@@ -50,6 +53,84 @@ class Standing(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Feedback:
+    """What callers have said of a memory."""
+
+    trust: float = 0.5
+    # The values that trust had before each of its latest changes, oldest first.
+    trust_history: tuple[float, ...] = ()
+    helpful_count: int = 0
+    unhelpful_count: int = 0
+    helped_at: datetime | None = None
+    # Set by forget, and cleared when the memory is observed again, helps or is restored.
+    forgotten: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Usage:
+    """A memory's uses, and the FSRS state that follows from them."""
+
+    stability: float
+    difficulty: float
+    reviewed_at: datetime
+    use_count: int = 0
+    last_used_at: datetime | None = None
+    last_recall_id: str | None = None
+    # Times of use, in seconds since the epoch, that no dream has turned into reviews yet.
+    unscored_uses: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Marks:
+    """What upkeep has done with a memory, and has yet to do."""
+
+    # It has evidence that no dream has placed yet.
+    provisional: bool = True
+    placing: Placing = Placing.CLUSTER
+    # It came out of a split, so no abstraction takes it again.
+    set_apart: bool = False
+    # Someone restored it, so upkeep leaves it in recall until new evidence comes.
+    spared: bool = False
+    # It retired or disputed something, so the sweep checks its chain.
+    unswept: bool = False
+    # The judge that last weighed it. With any other, or none, it is due a second look.
+    judge_version: str = ""
+    # When the cascade must next look at it.
+    due_at: datetime | None = None
+    leaves_at: datetime | None = None
+    # The thresholds that the cascade last held it against, if others could change its fate.
+    cascade_stamp: str | None = None
+    standing: Standing | None = None
+    boosted_at: datetime | None = None
+    # Its helpful_count when helping last raised its retention.
+    rewarded_count: int = 0
+    # The latest use that a dream has drawn associations from.
+    connected_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Summary:
+    """What only an abstraction has."""
+
+    # Its statement without its values, which has a passage to itself.
+    gist: str | None = None
+    # The observations that it stands for, and how alike they are, up to 1.
+    support: int = 0
+    cohesion: float | None = None
+    # It has lost a source. Recall leaves it out until it is rebuilt.
+    stale: bool = False
+
+
+# Their fields are stored and exported flat, so no two may share a name.
+MEMORY_PARTS = ("feedback", "usage", "marks", "summary")
+
+
+def _updater(part: str, _: Callable[Fields, Any]) -> Callable[Concatenate[Any, Fields], "Memory"]:
+    """A method that changes the named fields of one part. The part's class gives it its types."""
+    return lambda old, /, *_, **new: replace(old, **{part: replace(getattr(old, part), **new)})
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Memory:
     id: str
     namespace: str
@@ -61,8 +142,8 @@ class Memory:
     wording_id: str
     # Set when upkeep picks a better wording. The judge reads this one, so merges cannot drift.
     first_wording: str | None = None
-    # An abstraction's statement without its values, which has a passage to itself.
-    gist: str | None = None
+    # Equal for notes that fill one template with other values. None if it has no such values.
+    shape: str | None = None
     subject: str = ""
     key: str | None = None
     state: State = State.ACTIVE
@@ -86,54 +167,20 @@ class Memory:
     # As given by the caller. Disputes add to it when the cascade reads it.
     contradiction: float = 0.0
     pinned: bool = False
-    trust: float = 0.5
-    # The values that trust had before each of its latest changes, oldest first.
-    trust_history: tuple[float, ...] = ()
-    helpful_count: int = 0
-    unhelpful_count: int = 0
-    # Set by forget, and cleared when the memory is observed again, helps or is restored.
-    forgotten: bool = False
 
-    stability: float
-    difficulty: float
-    reviewed_at: datetime
-    use_count: int = 0
-    last_used_at: datetime | None = None
-    last_recall_id: str | None = None
-    # Times of use, in seconds since the epoch, that no dream has turned into reviews yet.
-    unscored_uses: tuple[float, ...] = ()
+    usage: Usage
+    feedback: Feedback = Feedback()
+    marks: Marks = Marks()
+    summary: Summary = Summary()
 
-    # It has evidence that no dream has placed yet.
-    provisional: bool = True
-    # Someone restored it, so upkeep leaves it in recall until new evidence comes.
-    spared: bool = False
-    # An abstraction that has lost a source. Recall leaves it out until it is rebuilt.
-    stale: bool = False
-    # It retired or disputed something, so the sweep checks its chain.
-    unswept: bool = False
-    # The judge that last weighed it. With any other, or none, it is due a second look.
-    judge_version: str = ""
-    # When the cascade must next look at it.
-    due_at: datetime | None = None
-    leaves_at: datetime | None = None
-    # The thresholds that the cascade last held it against, if others could change its fate.
-    cascade_stamp: str | None = None
-    standing: Standing | None = None
-    helped_at: datetime | None = None
-    boosted_at: datetime | None = None
-    # Its helpful_count when helping last raised its retention.
-    rewarded_count: int = 0
-    # The latest use that a dream has drawn associations from.
-    connected_at: datetime | None = None
+    with_feedback = _updater("feedback", Feedback)
+    with_marks = _updater("marks", Marks)
+    with_summary = _updater("summary", Summary)
 
-    placing: Placing = Placing.CLUSTER
-    # Equal for notes that fill one template with other values. None if it has no such values.
-    shape: str | None = None
-    # It came out of a split, so no abstraction takes it again.
-    set_apart: bool = False
-    # For an abstraction: the observations that it stands for, and how alike they are, up to 1.
-    support: int = 0
-    cohesion: float | None = None
+    @model_validator(mode="before")
+    @staticmethod
+    def _from_flat(row: dict[str, Any]) -> dict[str, Any]:
+        return row | dict.fromkeys(MEMORY_PARTS, row)
 
     @property
     def is_abstraction(self) -> bool:

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from ebbtide_graph.database import Row
 from ebbtide_graph.recall.keywords import indexed_properties
-from ebbtide_graph.records import Memory, Observation, Passage, Vector
+from ebbtide_graph.records import MEMORY_PARTS, Memory, Observation, Passage, Vector
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -46,16 +46,20 @@ def to_json(record: object) -> str:
     return _adapter(type(record)).dump_json(record).decode()
 
 
+def flat_values(record: "DataclassInstance") -> Row:
+    values = {name: getattr(record, name) for name in _field_names(type(record))}
+    for part in MEMORY_PARTS if isinstance(record, Memory) else ():
+        values |= flat_values(values.pop(part))
+    return values
+
+
 def to_row(record: "DataclassInstance") -> Row:
-    return {name: _storable(getattr(record, name)) for name in _field_names(type(record))}
+    return {name: _storable(value) for name, value in flat_values(record).items()}
 
 
 def changed_values(before: Memory, after: Memory) -> Row:
-    return {
-        name: _storable(value)
-        for name in _field_names(Memory)
-        if (value := getattr(after, name)) != getattr(before, name)
-    }
+    old = flat_values(before)
+    return {name: _storable(new) for name, new in flat_values(after).items() if new != old[name]}
 
 
 def times_as_text(row: Row) -> Row:

@@ -83,7 +83,7 @@ def test_refine_takes_the_best_wording_and_keeps_the_first(memory, run, stored):
 def test_create_establishes_only_what_fits_nowhere(memory, run, stored):
     ids = write(memory, ["The shed roof leaks.", *timeouts(range(3))])
     run(CLUSTER, REFINE, CREATE)
-    assert [stored(each).provisional for each in ids] == [False, True, True, True]
+    assert [stored(each).marks.provisional for each in ids] == [False, True, True, True]
 
 
 def test_connect_joins_related_memories_in_use(memory, run, associated):
@@ -103,7 +103,8 @@ def test_score_reviews_only_what_was_used(memory, run, stored, clock):
     clock.advance(days=10)
     memory.recall("Does the van need tyres?", limit=1)
     run(SCORE)
-    assert stored(used).stability > 2 * before.stability and not stored(used).unscored_uses
+    usage = stored(used).usage
+    assert usage.stability > 2 * before.usage.stability and not usage.unscored_uses
     assert stored(idle) == before
 
 

@@ -1,7 +1,7 @@
 """The export's names are its own, and cover all that is stored."""
 
 import json
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import get_args, get_type_hints
 
@@ -9,16 +9,25 @@ import pytest
 
 from ebbtide.admin.transfer.lines import as_record, record_line
 from ebbtide.admin.transfer.schema import RECORDS
-from ebbtide_graph.records import Undo
+from ebbtide.core.notes import Placement
+from ebbtide_graph.records import MEMORY_PARTS, Memory, Undo
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1" / "export.jsonl"
+JSON_TEXTS = {"undo_json": Undo, "result_json": Placement}
+
+
+def stored_fields(kind):
+    for name, hint in get_type_hints(kind).items():
+        is_part = kind is Memory and name in MEMORY_PARTS
+        yield from stored_fields(hint) if is_part else [(name, hint)]
 
 
 def assert_carries(schema, kind):
-    assert {*schema.fields.values(), *schema.left_out} == {each.name for each in fields(kind)}
-    hints = get_type_hints(kind)
+    names = [name for name, _ in stored_fields(kind)]
+    assert sorted([*schema.fields.values(), *schema.left_out]) == sorted(names)
+    hints = dict(stored_fields(kind))
     for name, field in schema.fields.items():
-        hint = Undo if name == "undo_json" else hints[field]
+        hint = JSON_TEXTS.get(name, hints[field])
         for part in filter(is_dataclass, (hint, *get_args(hint))):
             assert_carries(schema.parts[name], part)
 

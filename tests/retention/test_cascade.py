@@ -12,7 +12,7 @@ from ebbtide.beliefs.rules.verdicts import Relation, Verdict
 from ebbtide.retention.reconsolidate import PaceBoosts
 from ebbtide.retention.rules.scoring import HIDING, Action, fate, retention, verdict
 from ebbtide.upkeep.jobs import JOBS
-from ebbtide_graph.records import Kind, Memory, Policy
+from ebbtide_graph.records import Kind, Memory, Policy, Usage
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 NOTE = Memory(
@@ -24,9 +24,7 @@ NOTE = Memory(
     wording_id="obs_1",
     valid_from=START,
     last_observed_at=START,
-    stability=1,
-    difficulty=5,
-    reviewed_at=START,
+    usage=Usage(stability=1, difficulty=5, reviewed_at=START),
 )
 UMBRELLA = "Someone left a red umbrella by the lifts."
 PLANT = "The lobby plant was watered."
@@ -54,7 +52,8 @@ def events(memory, memory_id):
     ],
 )
 def test_the_first_matching_row_wins(importance, uses, contradiction, days, score, action):
-    memory = replace(NOTE, importance=importance, priority=importance, use_count=uses)
+    usage = replace(NOTE.usage, use_count=uses)
+    memory = replace(NOTE, importance=importance, priority=importance, usage=usage)
     now = START + timedelta(days=days)
     assert retention(memory, contradiction, now) == pytest.approx(score)
     assert verdict(memory, contradiction, Policy(), now) is action
@@ -66,7 +65,7 @@ def test_nothing_changes_before_it_is_due(
     importance, priority, contradiction, share, has_helped, is_answered_for
 ):
     memory = replace(NOTE, importance=importance, priority=priority, shape="shape")
-    memory = replace(memory, helped_at=START if has_helped else None)
+    memory = memory.with_feedback(helped_at=START if has_helped else None)
 
     def at(moment):
         return fate(memory, contradiction, Policy(), moment, is_answered_for=is_answered_for)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ebbtide_graph.recall.search import Scope, search
-from ebbtide_graph.records import Kind, Memory, Passage, State, new_id
+from ebbtide_graph.records import Kind, Memory, Passage, State, Usage, new_id
 
 SIZES = (1, 3, 8, 40, 1200)
 ROUNDS = 25
@@ -60,9 +60,8 @@ class Mirror:
             text="note",
             wording_id="",
             subject=self.random.choice(["a", "b"]),
-            stability=1,
-            difficulty=5,
-            **dict.fromkeys(("valid_from", "last_observed_at", "reviewed_at"), draft.now),
+            usage=Usage(stability=1, difficulty=5, reviewed_at=draft.now),
+            **dict.fromkeys(("valid_from", "last_observed_at"), draft.now),
         )
 
     def compare(self):

@@ -86,7 +86,7 @@ def test_it_undoes_a_run_that_lost_an_answer(tended, loop_service, clock, eventu
 
     async def raise_thresholds(draft):
         [memory] = await draft.load([plant])
-        draft.save(replace(memory, helped_at=draft.now - timedelta(days=91)))
+        draft.save(memory.with_feedback(helped_at=draft.now - timedelta(days=91)))
         draft.policy = replace(draft.policy, suppress_threshold=0.9, self_tuning=False)
 
     loop_service.run(loop_service.context.editor.edit(tended.namespace, raise_thresholds))

@@ -161,9 +161,10 @@ def _totals(leaf: Leaf) -> Totals:
 
 async def _totals_of_large(draft: Draft, stored: Memory, gone: Collection[str]) -> Totals:
     """Counted afresh only after a loss. Otherwise what was counted before is a lower bound."""
-    if stored.stale or gone:
+    if stored.summary.stale or gone:
         [row] = await draft.store.database.read(
             "abstraction/totals", namespace=draft.namespace, id=stored.id, without=list(gone)
         )
         return from_row(Totals, row)
-    return Totals(stored.support, stored.valid_from, draft.memories[stored.id].last_observed_at)
+    last = draft.memories[stored.id].last_observed_at
+    return Totals(stored.summary.support, stored.valid_from, last)

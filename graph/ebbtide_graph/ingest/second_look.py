@@ -15,7 +15,7 @@ async def due_ids(
         namespace=namespace,
         version=version,
         after=after
-        and [after.judge_version, after.last_observed_at.astimezone(UTC), after.sequence],
+        and [after.marks.judge_version, after.last_observed_at.astimezone(UTC), after.sequence],
         limit=limit,
     )
 

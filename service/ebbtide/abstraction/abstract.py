@@ -83,14 +83,14 @@ async def _meaning_page(
     page = [view.memory for view in views if view.memory.id not in position.folded]
     for view in views:
         memory = view.memory
-        if memory.is_abstraction and memory.stale:
+        if memory.is_abstraction and memory.summary.stale:
             abstractor.touch(memory.id)
         elif view.abstraction_id and memory.state is not State.RETIRED:
             await _count_again(draft, abstractor, view.abstraction_id, memory)
     await fold_by_meaning(context, draft, abstractor, page)
     await _fold_lone_rhythms(draft, abstractor, page)
     for memory in await draft.load(each.id for each in page):
-        if memory.provisional:
+        if memory.marks.provisional:
             draft.save(settled(memory))
             tally[ESTABLISHED] += memory.state is State.ACTIVE and not memory.is_abstraction
     for memory_id in draft.memories.keys() - draft.stored.keys():

@@ -56,13 +56,13 @@ def _is_open(draft: Draft, memory: Memory) -> bool:
 
 def _support(draft: Draft, ids: Iterable[str]) -> int:
     memories = (draft.memories[each] for each in ids)
-    return sum(each.support or each.observation_count for each in memories)
+    return sum(each.summary.support or each.observation_count for each in memories)
 
 
 async def _graph_around(context: Context, draft: Draft, seeds: Sequence[Memory]) -> "nx.Graph[str]":
     """The seeds and what lies within two steps of them."""
     reader = DreamReader(draft.store, draft.namespace)
-    unclustered = [each.id for each in seeds if each.placing is Placing.CLUSTER]
+    unclustered = [each.id for each in seeds if each.marks.placing is Placing.CLUSTER]
     found = await link_nearest(context, draft, unclustered)
     found += await reader.similar([each.id for each in seeds], NEIGHBOURS)
     graph: nx.Graph[str] = nx.Graph((each.id, each.other_id) for each in found)
@@ -213,7 +213,7 @@ class _Folder:
         draft = self._draft
         members = self._of_one_speaker([draft.memories[x] for x in self._sayings if x in ids])
         broad = [each for each in members if each.is_abstraction and not each.shape]
-        target = max(broad, key=lambda each: each.support, default=None)
+        target = max(broad, key=lambda each: each.summary.support, default=None)
         notes = [each for each in members if not each.is_abstraction]
         odd = membership.exceptions([Traits.of(each) for each in notes]) if notes else set()
         members = [each for each in members if each not in [notes[at] for at in odd]]
@@ -225,7 +225,7 @@ class _Folder:
             del self._sayings[member.id]
         if target in members and target:
             voices = (each.source for each in members if speaker_of(each) is not None)
-            draft.save(replace(target, cohesion=cohesion, source=next(voices, "")))
+            draft.save(replace(target, source=next(voices, "")).with_summary(cohesion=cohesion))
             self._abstractor.fold(target.id, sources)
         else:
             reason = f"{len(sources)} memories {what_they_do}."

@@ -37,7 +37,7 @@ async def fold_by_template(draft: Draft, abstractor: Abstractor, page: Sequence[
         candidates = await foldable(draft, ids + stored[shape].loose_ids)
         waiting = [each for each in candidates if membership.shape_of(each) == shape]
         abstractions = await draft.load(stored[shape].abstraction_ids)
-        for abstraction in sorted(abstractions, key=lambda each: -each.support):
+        for abstraction in sorted(abstractions, key=lambda each: -each.summary.support):
             if waiting:
                 waiting = await _absorb(draft, abstractor, abstraction, waiting)
         while waiting:

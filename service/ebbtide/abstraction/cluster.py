@@ -52,7 +52,7 @@ class Cluster(MemoryPhase):
         found = await link_nearest(context, draft, searched)
         placed.update(each.id for each in found)
         for memory in page:
-            draft.save(replace(memory, placing=_next_phase(memory, memory.id in placed)))
+            draft.save(memory.with_marks(placing=_next_phase(memory, memory.id in placed)))
         return Counter({"memories clustered with their like": len(placed)})
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -32,12 +31,13 @@ class Connect(MemoryPhase):
 
     async def handle(self, context: Context, draft: Draft, page: list[Memory]) -> Counter[str]:
         for memory in page:
-            draft.save(replace(memory, connected_at=memory.last_used_at or draft.now))
+            draft.save(memory.with_marks(connected_at=memory.usage.last_used_at or draft.now))
         # One that keeps failing must not have its weakened edges renewed by being recalled.
         ids = [
             each.id
             for each in page
-            if each.state is State.ACTIVE and each.unhelpful_count <= each.helpful_count
+            if each.state is State.ACTIVE
+            and each.feedback.unhelpful_count <= each.feedback.helpful_count
         ]
         if len(ids) < 2:
             return Counter()

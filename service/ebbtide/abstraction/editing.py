@@ -7,6 +7,7 @@ from datetime import timedelta
 from ebbtide.abstraction.rules import patterns, summaries
 from ebbtide.abstraction.rules.membership import speaker_of
 from ebbtide.abstraction.rules.patterns import Companion, Remark
+from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.core.context import Context
 from ebbtide.core.notes import embed_wordings, led_by
 from ebbtide.reading.repeats import fingerprint
@@ -25,6 +26,7 @@ from ebbtide_graph.records import (
     Observation,
     Placing,
     State,
+    Summary,
     new_id,
 )
 
@@ -56,7 +58,7 @@ async def dissolve(
     released = [
         draft.record(
             "release",
-            replace(source, state=State.ACTIVE, provisional=True, due_at=draft.now),
+            moved(source, Move.RELEASE).with_marks(provisional=True, due_at=draft.now),
             "The abstraction that stood for it was taken apart.",
             evidence_id=abstraction_id,
             remove=[sources[source.id]],
@@ -64,27 +66,18 @@ async def dissolve(
         for source in await draft.load(sources)
         if source.state is State.COMPRESSED
     ]
-    abstraction = draft.memories[abstraction_id]
-    draft.record(
-        action,
-        replace(
-            settled(abstraction),
-            state=State.RETIRED,
-            valid_to=max(draft.now, abstraction.valid_from),
-            first_wording=None,
-            stale=False,
-            leaves_at=None,
-            due_at=None,
-            cascade_stamp=None,
-            standing=None,
-        ),
-        reason,
-    )
+    abstraction = unscheduled(settled(draft.memories[abstraction_id]))
+    ended = moved(abstraction, Move.RETIRE, max(draft.now, abstraction.valid_from))
+    draft.record(action, replace(ended, first_wording=None).with_summary(stale=False), reason)
     return released
 
 
 def settled(memory: Memory) -> Memory:
-    return replace(memory, provisional=False, placing=Placing.CLUSTER)
+    return memory.with_marks(provisional=False, placing=Placing.CLUSTER)
+
+
+def unscheduled(memory: Memory) -> Memory:
+    return memory.with_marks(due_at=None, cascade_stamp=None, standing=None)
 
 
 def has_a_lone_rhythm(times: Sequence[int]) -> bool:
@@ -121,11 +114,9 @@ class Abstractor:
             opening_sequence=sequence,
             last_observed_at=model.last_observed_at,
             observation_count=0,
-            stability=fading.INITIAL_STABILITY_DAYS,
-            difficulty=fading.INITIAL_DIFFICULTY,
-            reviewed_at=model.last_observed_at,
             shape=shape,
-            cohesion=cohesion,
+            usage=fading.unused(model.last_observed_at),
+            summary=Summary(cohesion=cohesion),
         )
         self.fold(draft.record("abstract", blank, reason).id, sources)
         return draft.memories[blank.id]
@@ -133,12 +124,11 @@ class Abstractor:
     def fold(self, abstraction_id: str, sources: Sequence[Memory]) -> None:
         draft = self._draft
         for source in sources:
-            current = draft.memories[source.id]
             # What the cascade keeps on a memory is bookkeeping, and no part of an undo.
-            current = draft.save(replace(current, due_at=None, cascade_stamp=None, standing=None))
+            current = draft.save(unscheduled(settled(draft.memories[source.id])))
             draft.record(
                 "compress",
-                replace(draft.save(settled(current)), state=State.COMPRESSED, leaves_at=None),
+                moved(current, Move.COMPRESS),
                 "An abstraction now stands for it and for notes like it.",
                 evidence_id=abstraction_id,
                 add=[_abstracts(draft, abstraction_id, source.id)],
@@ -148,7 +138,7 @@ class Abstractor:
     def release(self, abstraction_id: str, source: Memory, reason: str) -> None:
         self._draft.record(
             "release",
-            replace(source, state=State.ACTIVE, due_at=self._draft.now),
+            moved(source, Move.SURFACE).with_marks(due_at=self._draft.now),
             reason,
             evidence_id=abstraction_id,
             remove=[_abstracts(self._draft, abstraction_id, source.id)],
@@ -175,7 +165,7 @@ class Abstractor:
     async def rewrite(self, abstraction_id: str) -> Memory:
         draft = self._draft
         [abstraction] = await draft.load([abstraction_id])
-        if abstraction.stale:
+        if abstraction.summary.stale:
             for stray in await draft.load(await families.strays(draft, abstraction_id)):
                 if stray.state is not State.COMPRESSED:
                     draft.drop_edge(_abstracts(draft, abstraction_id, stray.id))
@@ -201,21 +191,16 @@ class Abstractor:
             rhythms=[each for each in rhythms if each],
             companion=companion,
         )
-        grown = replace(
-            _grown(abstraction, family), first_wording=said.example, stale=False, due_at=draft.now
-        )
+        grown = replace(_grown(abstraction, family), first_wording=said.example)
+        grown = grown.with_summary(stale=False).with_marks(due_at=draft.now)
         if text == abstraction.text and not self._without:
             return draft.save(grown)
         version = await self._add_version(abstraction, text, said.gist)
         await self._mention(abstraction_id, companion)
-        draft.save(replace(abstraction, observation_count=abstraction.observation_count + 1))
-        grown = replace(
-            grown,
-            text=text,
-            gist=said.gist,
-            wording_id=version.id,
-            observation_count=abstraction.observation_count + 1,
-        )
+        versions = abstraction.observation_count + 1
+        draft.save(replace(abstraction, observation_count=versions))
+        grown = replace(grown, text=text, wording_id=version.id, observation_count=versions)
+        grown = grown.with_summary(gist=said.gist)
         if abstraction_id not in draft.stored:
             return draft.save(grown)
         reason = f"Its sources changed. It stands for {family.totals.support:,} observations."
@@ -300,23 +285,22 @@ def _grown(abstraction: Memory, family: Family) -> Memory:
     highest = max(leaf.importance for leaf in family.leaves)
     importance = summaries.importance(highest, totals.support)
     stability = summaries.stability(fading.INITIAL_STABILITY_DAYS, totals.support)
-    if abstraction.support:
-        gain = importance - summaries.importance(highest, abstraction.support)
-        gain = 0.0 if abstraction.forgotten else gain
+    if abstraction.summary.support:
+        gain = importance - summaries.importance(highest, abstraction.summary.support)
+        gain = 0.0 if abstraction.feedback.forgotten else gain
         importance, priority = abstraction.importance + gain, abstraction.priority + gain
-        before = summaries.stability(fading.INITIAL_STABILITY_DAYS, abstraction.support)
-        stability *= abstraction.stability / before
+        before = summaries.stability(fading.INITIAL_STABILITY_DAYS, abstraction.summary.support)
+        stability *= abstraction.usage.stability / before
     else:
         priority = importance
+    reviewed_at = max(abstraction.usage.reviewed_at, totals.last)
     return replace(
-        abstraction,
-        support=totals.support,
+        abstraction.with_summary(support=totals.support),
         valid_from=totals.first,
         last_observed_at=totals.last,
         importance=min(1.0, max(0.0, importance)),
         priority=min(1.0, max(0.0, priority)),
-        stability=stability,
-        reviewed_at=max(abstraction.reviewed_at, totals.last),
+        usage=replace(abstraction.usage, stability=stability, reviewed_at=reviewed_at),
     )
 
 

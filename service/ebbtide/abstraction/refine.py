@@ -32,7 +32,7 @@ class Refine(MemoryPhase):
         )
 
     async def handle(self, context: Context, draft: Draft, page: list[Memory]) -> Counter[str]:
-        page = [draft.save(replace(each, placing=Placing.ABSTRACT)) for each in page]
+        page = [draft.save(each.with_marks(placing=Placing.ABSTRACT)) for each in page]
         # A pin or a key vouches for the caller's own words.
         free = [x.id for x in page if x.state is State.ACTIVE and not (x.pinned or x.key)]
         phrasings = await DreamReader(draft.store, draft.namespace).phrasings(free)

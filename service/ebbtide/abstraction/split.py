@@ -1,7 +1,6 @@
 """Breaks up an abstraction that is spread out, or that keeps failing those who recall it."""
 
 from collections import Counter
-from dataclasses import replace
 from datetime import datetime
 
 from ebbtide.abstraction.editing import Abstractor, dissolve, settled
@@ -28,17 +27,17 @@ class SplitAbstractions(MemoryPhase):
         abstractor = Abstractor(context, draft)
         for abstraction in page:
             reason = (
-                f"It was unhelpful {abstraction.unhelpful_count} times when recalled."
-                if abstraction.trust < splitting.LEAST_TRUST
+                f"It was unhelpful {abstraction.feedback.unhelpful_count} times when recalled."
+                if abstraction.feedback.trust < splitting.LEAST_TRUST
                 else "Its sources had spread too far apart for one statement."
             )
             released = await dissolve(draft, abstraction.id, reason, action="split")
-            sources = [draft.save(replace(settled(each), set_apart=True)) for each in released]
+            sources = [draft.save(settled(each).with_marks(set_apart=True)) for each in released]
             for part in await _parts(draft, abstraction, sources):
                 if len(part) >= LEAST_GROUP:
                     reason = f"{len(part)} sources of a split abstraction belong closely together."
                     narrower = abstractor.form(part, reason, shape=None, cohesion=1.0)
-                    draft.save(replace(settled(narrower), set_apart=True))
+                    draft.save(settled(narrower).with_marks(set_apart=True))
         await abstractor.finish()
         return Counter()
 

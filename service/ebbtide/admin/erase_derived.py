@@ -6,6 +6,7 @@ from dataclasses import replace
 from ebbtide.abstraction.editing import rebuild
 from ebbtide.beliefs.changes import pointers_from
 from ebbtide.beliefs.evidence import resting_on
+from ebbtide.beliefs.rules.transitions import Move, moved, moved_if_allowed
 from ebbtide.core.context import Context
 from ebbtide.reading.vocabulary import telling_words
 from ebbtide_graph.admin import erasing
@@ -80,9 +81,7 @@ def _words(texts: Iterable[str]) -> set[str]:
 
 async def _rest_on(draft: Draft, memory: Memory, observations: Sequence[Observation]) -> None:
     """It leaves its abstraction, which is worded from what is stored. A dream folds it in again."""
-    rested = resting_on(memory, observations)
-    if rested.state is State.COMPRESSED:
-        rested = replace(rested, state=State.ACTIVE)
+    rested = moved_if_allowed(resting_on(memory, observations), Move.RELEASE)
     draft.record(
         "erase",
         replace(rested, valid_from=min(rested.valid_from, memory.ends_at)),
@@ -160,11 +159,8 @@ async def _release_sources(draft: Draft, gone: set[str]) -> None:
         others = await draft.load(each.start for each in parents if each.start != source.id)
         is_stood_for = any(each.id not in gone and not each.valid_to for each in others)
         if source.state is State.COMPRESSED and not is_stood_for:
-            draft.record(
-                "release",
-                replace(source, state=State.ACTIVE, provisional=True),
-                "The abstraction that stood for it was erased.",
-            )
+            released = moved(source, Move.RELEASE).with_marks(provisional=True)
+            draft.record("release", released, "The abstraction that stood for it was erased.")
 
 
 async def _close_gaps(draft: Draft, gone: set[str]) -> None:

@@ -19,13 +19,13 @@ async def reembed(store: Store, embedder: Embedder, start: Start) -> AsyncIterat
     while page := await reembedding.page_of_indexed(database, after):
         memories = await _memories(store, page)
         texts = [text for each in page for _, text in each.wordings]
-        texts += [each.gist for each in memories.values() if each.gist]
+        texts += [each.summary.gist for each in memories.values() if each.summary.gist]
         wordings = await embed_wordings(embedder, texts)
         passages = [
             (passage, memories[each.id])
             for each in page
             for fingerprint, text in each.wordings
-            for passage in led_by(memories[each.id].gist, text, wordings).passages(
+            for passage in led_by(memories[each.id].summary.gist, text, wordings).passages(
                 each.id, fingerprint
             )
         ]

@@ -27,6 +27,7 @@ def timestamp(moment: datetime | None) -> Timestamp | None:
 def memory(view: MemoryView, now: datetime) -> resources_pb2.Memory:
     record = view.memory
     state = record.state_at(now)
+    count = record.summary.support if record.is_abstraction else record.observation_count
     return resources_pb2.Memory(
         id=record.id,
         text=record.text,
@@ -38,20 +39,20 @@ def memory(view: MemoryView, now: datetime) -> resources_pb2.Memory:
         metadata=_struct(record.metadata_json),
         importance=record.importance,
         priority=record.priority,
-        trust=record.trust,
+        trust=record.feedback.trust,
         retrievability=fading.retrievability(record, now),
         pinned=record.pinned,
         valid_from=timestamp(record.valid_from),
         valid_to=timestamp(record.ends_at if state is State.RETIRED else None),
         expires_at=timestamp(record.expires_at),
         last_observed_at=timestamp(record.last_observed_at),
-        observation_count=record.support if record.is_abstraction else record.observation_count,
-        use_count=record.use_count,
+        observation_count=count,
+        use_count=record.usage.use_count,
         retired_by=view.retired_by or "",
         disputed_by=view.disputed_by,
         is_abstraction=record.is_abstraction,
         abstraction_id=view.abstraction_id or "",
-        leaves_at=timestamp(record.leaves_at),
+        leaves_at=timestamp(record.marks.leaves_at),
     )
 
 

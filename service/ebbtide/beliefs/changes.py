@@ -4,13 +4,12 @@ from dataclasses import replace
 from datetime import datetime
 from enum import StrEnum
 
+from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.beliefs.rules.verdicts import Verdict
 from ebbtide.errors import FailedPreconditionError, NotFoundError
 from ebbtide_graph.beliefs.chains import drafted_chain
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Edge, EdgeType, Memory, State
-
-HIDDEN_BY_DISUSE = frozenset({State.SUPPRESSED, State.ARCHIVED})
 
 
 class Cause(StrEnum):
@@ -83,7 +82,7 @@ async def retire(
         await _release_sources(draft, memory_id)
     return draft.record(
         "retire",
-        replace(memory, state=State.RETIRED, valid_to=at, leaves_at=None),
+        moved(memory, Move.RETIRE, at),
         reason,
         evidence_id=successor_id,
         confidence=confidence,
@@ -133,14 +132,8 @@ def open_dispute(
 async def back_newer_side(draft: Draft, dispute: Edge, reason: str) -> None:
     [older] = await draft.load([dispute.start])
     backed = replace(dispute, backing=(dispute.backing or 0) + 1)
-    draft.record(
-        "doubt",
-        replace(older, spared=False),
-        reason,
-        evidence_id=dispute.end,
-        add=[backed],
-        remove=[dispute],
-    )
+    doubted = older.with_marks(spared=False)
+    draft.record("doubt", doubted, reason, evidence_id=dispute.end, add=[backed], remove=[dispute])
 
 
 async def _leads_to(draft: Draft, start_id: str, goal_id: str) -> bool:
@@ -160,7 +153,7 @@ async def _release_sources(draft: Draft, abstraction_id: str) -> None:
         if source.state is State.COMPRESSED:
             draft.record(
                 "release",
-                replace(source, state=State.ACTIVE, spared=draft.run_id is None),
+                moved(source, Move.RELEASE).with_marks(spared=draft.run_id is None),
                 "The abstraction that stood for it was retired.",
                 evidence_id=abstraction_id,
             )

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from ebbtide.beliefs.changes import Cause, load_believed, load_one, pointers_from, retire
 from ebbtide.beliefs.rules import outcomes
+from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.core.receipts import Receipts
 from ebbtide.errors import InvalidArgumentError
 from ebbtide.retention.rules import fading
@@ -43,7 +44,7 @@ async def update(draft: Draft, memory_id: str, values: Update) -> Memory:
     if values.pinned is not None:
         memory = replace(memory, pinned=values.pinned)
     if values.pinned and memory.state is not State.RETIRED:
-        memory = replace(memory, state=State.ACTIVE, leaves_at=None)
+        memory = moved(memory, Move.SURFACE).with_marks(leaves_at=None)
 
     names = [
         each.name
@@ -57,7 +58,7 @@ async def update(draft: Draft, memory_id: str, values: Update) -> Memory:
     leaves_abstraction = before.state is State.COMPRESSED and (memory.pinned or memory.expires_at)
     return draft.record(
         "update",
-        replace(memory, state=State.ACTIVE) if leaves_abstraction else memory,
+        moved(memory, Move.RELEASE) if leaves_abstraction else memory,
         f"The caller set {', '.join(names)}.",
         remove=[edge for edge in edges if leaves_abstraction and edge.end == memory_id],
     )
@@ -81,7 +82,7 @@ async def forget(
     if receipts.earlier_result(request_id, payload) is not None:
         return memory
     receipts.issue(request_id, payload)
-    faded = replace(outcomes.forgotten(fading.lapsed(memory, draft.now)), spared=False)
+    faded = outcomes.forgotten(fading.lapsed(memory, draft.now)).with_marks(spared=False)
     return draft.record("forget", faded, reason or "The caller asked to forget it.")
 
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from ebbtide.beliefs.changes import HIDDEN_BY_DISUSE
+from ebbtide.beliefs.rules.transitions import Move, moved, moved_if_allowed
 from ebbtide.core.notes import Arrival, Note, embed_wordings
 from ebbtide.models.embedder import Embedder
 from ebbtide.reading.repeats import speaker
 from ebbtide.reading.templates import shape
 from ebbtide.retention.rules import fading
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import EdgeType, Kind, Memory, Observation, State, new_id
+from ebbtide_graph.records import EdgeType, Kind, Marks, Memory, Observation, new_id
 
 DEFAULT_IMPORTANCE = 0.5
 DEFAULT_STRATEGIC = 0.5
@@ -44,10 +44,8 @@ def create(draft: Draft, arrival: Arrival, judge_version: str) -> Observation:
             contradiction=note.contradiction or 0.0,
             pinned=note.pinned,
             shape=shape(note.text, note.subject, note.source, note.metadata_json),
-            stability=fading.INITIAL_STABILITY_DAYS,
-            difficulty=fading.INITIAL_DIFFICULTY,
-            reviewed_at=arrival.at,
-            judge_version=judge_version,
+            usage=fading.unused(arrival.at),
+            marks=Marks(judge_version=judge_version),
         )
     )
     draft.add_passages(arrival.wording.passages(observation.memory_id, arrival.fingerprint))
@@ -86,12 +84,7 @@ async def detach(
     original = draft.memories[memory_id]
     leaving_ids = {each.id for each in leaving}
     staying = [each for each in await draft.observations(memory_id) if each.id not in leaving_ids]
-    new = replace(
-        resting_on(original, leaving),
-        id=new_id("mem"),
-        sequence=draft.next_sequence(),
-        state=State.RETIRED if original.state is State.RETIRED else State.ACTIVE,
-    )
+    new = replace(resting_on(original, leaving), id=new_id("mem"), sequence=draft.next_sequence())
     draft.save(resting_on(original, staying))
     for observation in leaving:
         draft.move_observation(observation, new.id)
@@ -103,7 +96,7 @@ async def detach(
         draft.add_passages(wordings[text].passages(new.id, fingerprint))
         if fingerprint not in kept:
             draft.drop_passages(memory_id, fingerprint)
-    return draft.save(new)
+    return draft.save(moved_if_allowed(new, Move.SURFACE))
 
 
 def _observe(draft: Draft, arrival: Arrival, memory_id: str) -> Observation:
@@ -129,9 +122,15 @@ def lasting_until(memory: Memory, expires_at: datetime | None) -> Memory:
     if memory.expires_at is None or (expires_at and expires_at <= memory.expires_at):
         return memory
     if memory.valid_to == memory.expires_at:
-        memory = replace(memory, state=State.ACTIVE, valid_to=None)
+        memory = moved(memory, Move.RESTORE)
     # It has not met what was written after it was to end.
-    return replace(memory, expires_at=expires_at, judge_version="")
+    return replace(memory, expires_at=expires_at).with_marks(judge_version="")
+
+
+def refreshed(memory: Memory, at: datetime) -> Memory:
+    """It was observed again, or it helped."""
+    memory = moved_if_allowed(fading.reviewed(memory, at), Move.REVIVE)
+    return memory.with_feedback(forgotten=False).with_marks(leaves_at=None)
 
 
 def _importance(note: Note) -> float:
@@ -146,31 +145,19 @@ def _reinforced(memory: Memory, arrival: Arrival) -> Memory:
     note = arrival.note
     memory = lasting_until(memory, note.expires_at)
     importance = max(memory.importance, _importance(note))
-    is_latest = arrival.at >= memory.last_observed_at
-    if is_latest:
-        memory = replace(
-            fading.reviewed(memory, arrival.at),
-            contradiction=memory.contradiction
-            if note.contradiction is None
-            else note.contradiction,
-            forgotten=False,
-            spared=False,
-            leaves_at=None,
-        )
-    comes_back = (is_latest and memory.state in HIDDEN_BY_DISUSE) or (
-        note.pinned and memory.state is not State.RETIRED
-    )
+    if arrival.at >= memory.last_observed_at:
+        memory = refreshed(memory, arrival.at).with_marks(spared=False)
+        if note.contradiction is not None:
+            memory = replace(memory, contradiction=note.contradiction)
     return replace(
-        memory,
-        state=State.ACTIVE if comes_back else memory.state,
+        moved_if_allowed(memory, Move.SURFACE) if note.pinned else memory,
         key=memory.key or note.key,
         observation_count=memory.observation_count + 1,
         importance=importance,
         priority=min(1.0, memory.priority + importance - memory.importance),
         strategic=max(memory.strategic, _strategic(note)),
         pinned=memory.pinned or note.pinned,
-        provisional=True,
-    )
+    ).with_marks(provisional=True)
 
 
 def _showing(memory: Memory, latest: Observation) -> Memory:
@@ -195,8 +182,7 @@ def resting_on(memory: Memory, observations: Sequence[Observation]) -> Memory:
         valid_from=first.observed_at,
         opening_sequence=first.sequence,
         observation_count=len(observations),
-        provisional=True,
-    )
+    ).with_marks(provisional=True)
 
 
 async def _take_the_lead_in_disputes(draft: Draft, memory_id: str, arrival: Arrival) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from ebbtide.beliefs.changes import HIDDEN_BY_DISUSE, back_newer_side, load_one
+from ebbtide.beliefs.changes import back_newer_side, load_one
+from ebbtide.beliefs.evidence import refreshed
 from ebbtide.beliefs.rules import outcomes
 from ebbtide.core.context import Context
 from ebbtide.core.receipts import Receipts
@@ -43,9 +44,9 @@ async def give_feedback(
 async def _targets(draft: Draft, target_id: str) -> tuple[Recall | None, list[Memory]]:
     if not target_id.startswith("rec_"):
         memory = await load_one(draft, target_id)
-        if memory.last_recall_id is None:
+        if memory.usage.last_recall_id is None:
             return None, [memory]
-        return await draft.store.recall(draft.namespace, memory.last_recall_id), [memory]
+        return await draft.store.recall(draft.namespace, memory.usage.last_recall_id), [memory]
     recall = await draft.store.recall(draft.namespace, target_id)
     if recall is None:
         raise NotFoundError(
@@ -87,14 +88,8 @@ async def _rate(
 
 def _after_review(memory: Memory, helpful: bool, draft: Draft) -> Memory:
     if not helpful:
-        return replace(fading.lapsed(memory, draft.now), spared=False)
-    return replace(
-        fading.reviewed(memory, draft.now),
-        state=State.ACTIVE if memory.state in HIDDEN_BY_DISUSE else memory.state,
-        forgotten=False,
-        helped_at=draft.now,
-        leaves_at=None,
-    )
+        return fading.lapsed(memory, draft.now).with_marks(spared=False)
+    return refreshed(memory, draft.now).with_feedback(helped_at=draft.now)
 
 
 def _with_rating(recall: Recall, ids: Sequence[str], helpful: bool) -> Recall:

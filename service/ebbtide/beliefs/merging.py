@@ -6,6 +6,7 @@ from datetime import datetime
 
 from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, pointers_from
 from ebbtide.beliefs.evidence import lasting_until
+from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.reading.distinct import are_separate_occasions
 from ebbtide.retention.rules import fading
 from ebbtide_graph.draft import Draft
@@ -16,7 +17,7 @@ async def can_absorb(draft: Draft, first: Memory, repeat: Memory) -> bool:
     both = first, repeat
     apart = repeat.valid_from - first.last_observed_at
     return (
-        all(x.state is State.ACTIVE and not (x.spared or x.forgotten) for x in both)
+        all(x.state is State.ACTIVE and not (x.marks.spared or x.feedback.forgotten) for x in both)
         and not is_safe_from_the_judge(repeat)
         and not are_separate_occasions(repeat.judged_text, first.judged_text, apart)
         and not await draft.edges([repeat.id], EdgeType.ABSTRACTS)
@@ -41,7 +42,7 @@ async def absorb(
     )
     draft.record(
         "merge",
-        replace(repeat, state=State.RETIRED, valid_to=repeat.valid_from, leaves_at=None),
+        moved(repeat, Move.RETIRE, repeat.valid_from),
         reason,
         evidence_id=first.id,
         confidence=confidence,
@@ -58,8 +59,7 @@ async def absorb(
             importance=max(first.importance, repeat.importance),
             priority=max(first.priority, repeat.priority),
             strategic=max(first.strategic, repeat.strategic),
-            due_at=draft.now,
-        ),
+        ).with_marks(due_at=draft.now),
         "A later memory said the same in other words.",
         evidence_id=repeat.id,
         confidence=confidence,
@@ -79,8 +79,7 @@ async def release_repeat(draft: Draft, memory_id: str, after: datetime) -> Memor
     [repeat] = await draft.load([min(pointers, key=lambda edge: edge.at).start])
     for pointer in await pointers_from(draft, repeat.id):
         draft.drop_edge(pointer)
-    state = State.RETIRED if first.state is State.RETIRED else State.ACTIVE
-    return replace(repeat, state=state, valid_to=first.valid_to)
+    return moved(repeat, Move.RETIRE if first.valid_to else Move.RESTORE, first.valid_to)
 
 
 async def _filterable(draft: Draft, memory: Memory) -> set[tuple[str, str]]:

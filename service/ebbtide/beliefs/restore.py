@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ebbtide.beliefs import evidence
 from ebbtide.beliefs.changes import Cause, load_one, pointers_from, retire
+from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.errors import FailedPreconditionError, NotFoundError
 from ebbtide.models.embedder import Embedder
 from ebbtide_graph.draft import Draft
@@ -22,7 +23,7 @@ async def _reactivate(draft: Draft, memory_id: str, reason: str) -> Memory:
     memory = await load_one(draft, memory_id)
     state = memory.state_at(draft.now)
     disputes = await draft.edges([memory_id], EdgeType.CONTRADICTS)
-    if state is State.ACTIVE and not memory.forgotten and not disputes:
+    if state is State.ACTIVE and not memory.feedback.forgotten and not disputes:
         return memory
     for rival in await draft.load(edge.other_end(memory_id) for edge in disputes):
         # Saving makes it due, so the cascade gives back what the dispute had cost it.
@@ -32,17 +33,11 @@ async def _reactivate(draft: Draft, memory_id: str, reason: str) -> Memory:
         edge for edge in await draft.edges([memory_id], EdgeType.ABSTRACTS) if edge.end == memory_id
     ]
     has_expired = memory.expires_at is not None and memory.expires_at <= draft.now
+    back = moved(await _as_before_forgetting(draft, memory), Move.RESTORE)
+    back = replace(back, expires_at=None if has_expired else memory.expires_at, contradiction=0.0)
     restored = draft.record(
         "restore",
-        replace(
-            await _as_before_forgetting(draft, memory),
-            state=State.ACTIVE,
-            valid_to=None,
-            expires_at=None if has_expired else memory.expires_at,
-            contradiction=0.0,
-            leaves_at=None,
-            spared=True,
-        ),
+        back.with_marks(leaves_at=None, spared=True),
         reason,
         add=[
             _kept_apart(draft, memory_id, edge.other_end(memory_id)) for edge in pointers + disputes
@@ -55,7 +50,7 @@ async def _reactivate(draft: Draft, memory_id: str, reason: str) -> Memory:
 
 
 async def _as_before_forgetting(draft: Draft, memory: Memory) -> Memory:
-    if not memory.forgotten:
+    if not memory.feedback.forgotten:
         return memory
     for event in reversed(await draft.store.events(draft.namespace, [memory.id])):
         before = from_json(Undo, event.undo_json).before or {}
@@ -66,7 +61,7 @@ async def _as_before_forgetting(draft: Draft, memory: Memory) -> Memory:
                 priority=max(memory.priority, before.get("priority", 0.0)),
             )
             break
-    return replace(memory, forgotten=False)
+    return memory.with_feedback(forgotten=False)
 
 
 async def _take_back_key(draft: Draft, restored: Memory, key: str) -> None:
@@ -108,7 +103,7 @@ async def _undo_merge(draft: Draft, embedder: Embedder, observation_id: str, rea
     draft.record("unmerge", draft.memories[original.id], reason, evidence_id=new.id)
     return draft.record(
         "restore",
-        replace(new, state=State.ACTIVE, key=None, valid_to=None, expires_at=None, spared=True),
+        replace(moved(new, Move.RESTORE), key=None, expires_at=None).with_marks(spared=True),
         reason,
         evidence_id=original.id,
         add=[_kept_apart(draft, new.id, original.id)],

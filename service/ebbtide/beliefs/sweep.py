@@ -1,6 +1,5 @@
 """Mends the chains around beliefs that changed something."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from ebbtide.beliefs.changes import (
@@ -27,7 +26,7 @@ class Sweep:
     async def run_page(self, context: Context, draft: Draft, cursor: object | None) -> Page:
         after = cursor if isinstance(cursor, int) else 0
         ids = await unswept_ids(draft.store, draft.namespace, after, PAGE_SIZE)
-        memories = [draft.save(replace(each, unswept=False)) for each in await draft.load(ids)]
+        memories = [draft.save(each.with_marks(unswept=False)) for each in await draft.load(ids)]
         await _mend_chains(draft, ids)
         return Page(
             examined=len(draft.memories),

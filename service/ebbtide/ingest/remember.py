@@ -148,7 +148,7 @@ def _inheriting(note: Note, corrected: Memory) -> Note:
     """A correction takes what it does not set. Who said it, where and when are its own."""
     subject = note.subject or corrected.subject
     metadata = json.loads(corrected.metadata_json) | json.loads(note.metadata_json)
-    keeps_importance = note.importance is None and not corrected.forgotten
+    keeps_importance = note.importance is None and not corrected.feedback.forgotten
     return replace(
         note,
         subject=subject,

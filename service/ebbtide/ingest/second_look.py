@@ -71,7 +71,7 @@ class _Look:
     async def at(self, memory_id: str) -> None:
         draft = self._draft
         memory = await self._with_its_speaker(draft.memories[memory_id])
-        memory = draft.save(replace(memory, judge_version=self._version))
+        memory = draft.save(memory.with_marks(judge_version=self._version))
         # Someone undid a decision about these pairs, which no judge overrules.
         exceptions = await draft.edges([memory_id], EdgeType.KEPT_APART)
         kept_apart = {edge.other_end(memory_id) for edge in exceptions}
@@ -146,7 +146,8 @@ class _Look:
 
     def _is_ready(self, rival: Memory, memory: Memory, settled: set[str]) -> bool:
         """A later note that is due meets this one in its own turn, so chains form in order."""
-        has_a_turn = rival.judge_version != self._version and _recency(rival) > _recency(memory)
+        is_due = rival.marks.judge_version != self._version
+        has_a_turn = is_due and _recency(rival) > _recency(memory)
         return rival.id not in settled and not has_a_turn and is_believed(self._draft, rival.id)
 
 

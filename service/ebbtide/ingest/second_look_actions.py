@@ -5,6 +5,7 @@ from dataclasses import replace
 from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, open_dispute, retire
 from ebbtide.beliefs.merging import absorb, can_absorb
 from ebbtide.beliefs.rules.disputes import can_be_settled
+from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.beliefs.rules.verdicts import Relation, Verdict
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Edge, EdgeType, Memory, State
@@ -51,29 +52,23 @@ class Rulings:
             self._uphold(dispute, verdict)
         elif dispute:
             self._drop(dispute, verdict)
-        elif is_conflict and not older.spared:
+        elif is_conflict and not older.marks.spared:
             open_dispute(draft, older_id, newer_id, verdict, self._version)
         if dispute:
             # The cascade gives back whatever the dispute had cost either side.
             for memory_id in (older_id, newer_id):
-                draft.save(replace(draft.memories[memory_id], due_at=draft.now))
+                draft.save(draft.memories[memory_id].with_marks(due_at=draft.now))
 
     async def on_retirement(self, pointer: Edge, verdict: Verdict) -> None:
         draft = self._draft
         if _bears_out(pointer, verdict):
             draft.put_edge(replace(pointer, judge_version=self._version))
             return
+        back = moved(draft.memories[pointer.start], Move.RESTORE)
         draft.record(
             "revive",
             # It is due again, since it has not met what was written while it was retired.
-            replace(
-                draft.memories[pointer.start],
-                state=State.ACTIVE,
-                valid_to=None,
-                provisional=True,
-                due_at=draft.now,
-                judge_version="",
-            ),
+            back.with_marks(provisional=True, due_at=draft.now, judge_version=""),
             "On a second look, the note for which it was retired does not take its place.",
             evidence_id=pointer.end,
             confidence=verdict.confidence,
@@ -91,7 +86,7 @@ class Rulings:
             confidence=verdict.confidence,
             judge_version=self._version,
         )
-        self._draft.save(replace(self._draft.memories[newer.id], judge_version=""))
+        self._draft.save(self._draft.memories[newer.id].with_marks(judge_version=""))
 
     def _uphold(self, dispute: Edge, verdict: Verdict) -> None:
         older, newer = self._draft.memories[dispute.start], self._draft.memories[dispute.end]
@@ -126,7 +121,7 @@ class Rulings:
 
 def _is_clear_cut(older: Memory, newer: Memory) -> bool:
     """Periods that were observed in turns did not replace each other."""
-    is_vouched_for = older.spared or is_safe_from_the_judge(older)
+    is_vouched_for = older.marks.spared or is_safe_from_the_judge(older)
     return older.last_observed_at <= newer.valid_from and not is_vouched_for
 
 

@@ -49,9 +49,8 @@ class Timeline:
         if not repeat:
             self._open_disputes(memory_id)
         if self._disputed or self._retired:
-            self._draft.save(
-                replace(self._draft.memories[memory_id], unswept=True, judge_version="")
-            )
+            memory = self._draft.memories[memory_id]
+            self._draft.save(memory.with_marks(unswept=True, judge_version=""))
         return Placement(
             memory_id=memory_id,
             observation_id=observation.id,

@@ -86,7 +86,7 @@ def _hit(answer: Answer, view: MemoryView, place: int, best: float) -> Hit:
         summary=summary(answer),
         parts=scaled_parts(answer),
         weak=answer.weak,
-        matched=stands_high and not (answer.weak or view.memory.forgotten),
+        matched=stands_high and not (answer.weak or view.memory.feedback.forgotten),
         reached_from=answer.helped_by if brought_in else None,
     )
 

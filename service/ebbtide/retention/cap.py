@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
+from ebbtide.beliefs.rules.transitions import Move, moved_if_allowed
 from ebbtide.core.context import Context
 from ebbtide.core.job import Backlog, Job, Page
 from ebbtide.retention.rules.scoring import worth
@@ -70,7 +71,7 @@ async def _shed(draft: Draft, count: int) -> int:
         draft.record(
             "shed",
             # With no stamp, the cascade does not take it for its own and bring it back.
-            replace(memory, state=State.SUPPRESSED, leaves_at=None, cascade_stamp=None),
+            moved_if_allowed(memory, Move.SUPPRESS).with_marks(cascade_stamp=None),
             f"It was among the least valuable, under a cap of {draft.policy.max_active:,}.",
         )
     _note_cap(draft)
@@ -80,7 +81,7 @@ async def _shed(draft: Draft, count: int) -> int:
 async def _give_back(draft: Draft, room: int) -> int:
     ids = await waiting.shed_ids(draft.store.database, draft.namespace, max(0, room))
     for memory in await draft.load(ids):
-        back = replace(memory, state=State.ACTIVE, due_at=draft.now)
+        back = moved_if_allowed(memory, Move.REVIVE).with_marks(due_at=draft.now)
         draft.record("revive", back, "The cap under which it was shed has been eased.")
     if len(ids) < PAGE_SIZE:
         _note_cap(draft)

@@ -5,9 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 
 from ebbtide.abstraction.by_template import fold_by_template
-from ebbtide.abstraction.editing import Abstractor, dissolve
-from ebbtide.beliefs.changes import HIDDEN_BY_DISUSE, Cause, is_safe_from_the_judge, retire
+from ebbtide.abstraction.editing import Abstractor, dissolve, unscheduled
+from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, retire
 from ebbtide.beliefs.rules import disputes
+from ebbtide.beliefs.rules.transitions import HIDDEN_BY_DISUSE, Move, moved
 from ebbtide.core.context import Context
 from ebbtide.core.job import UNHURRIED, Job
 from ebbtide.core.paging import MemoryPhase
@@ -37,7 +38,7 @@ class Cascade(MemoryPhase):
         await draft.edges((each.id for each in page), EdgeType.CONTRADICTS)
         faded = [each.id for each in page if await _settle(draft, each.id) is Action.COMPRESS]
         # A provisional memory is the next dream's to fold, along with the rest of its like.
-        established = [each for each in await draft.load(faded) if not each.provisional]
+        established = [each for each in await draft.load(faded) if not each.marks.provisional]
         abstractor = Abstractor(context, draft)
         await fold_by_template(draft, abstractor, established)
         await abstractor.finish()
@@ -62,7 +63,7 @@ async def _settle(draft: Draft, memory_id: str) -> Action | None:
     if memory.state is not State.RETIRED and memory.state_at(draft.now) is State.RETIRED:
         await retire(draft, memory_id, at=memory.ends_at, reason="It expired.", cause=Cause.CASCADE)
     if draft.memories[memory_id].state is State.RETIRED:
-        _close(draft, memory_id)
+        draft.save(unscheduled(draft.memories[memory_id]))
         return None
 
     dispute = await _dispute_against(draft, memory)
@@ -73,10 +74,10 @@ async def _settle(draft: Draft, memory_id: str) -> Action | None:
     )
     if fate.action is Action.RETIRE:
         await _retire(draft, memory, fate, contradiction, dispute)
-        _close(draft, memory_id)
+        draft.save(unscheduled(draft.memories[memory_id]))
         return fate.action
 
-    is_its_own = memory.state is State.ACTIVE or memory.cascade_stamp is not None
+    is_its_own = memory.state is State.ACTIVE or memory.marks.cascade_stamp is not None
     if memory.state is State.COMPRESSED or not is_its_own:
         # An abstraction answers for it, or something other than the cascade hid it.
         fate = replace(fate, action=Action.RETAIN, leaves_at=None, is_exposed=False)
@@ -105,13 +106,13 @@ async def _dispute_against(draft: Draft, memory: Memory) -> Edge | None:
 
 
 async def _has_stand_in(draft: Draft, memory: Memory) -> bool:
-    if memory.trust > DISTRUSTED or memory.importance < scoring.PROTECTED_FROM:
+    if memory.feedback.trust > DISTRUSTED or memory.importance < scoring.PROTECTED_FROM:
         return False
     reader = DreamReader(draft.store, draft.namespace)
     near = await reader.nearest([memory.id], STAND_INS_TRIED, STAND_IN_COSINE)
     return any(
         other.state is State.ACTIVE
-        and other.helpful_count > other.unhelpful_count
+        and other.feedback.helpful_count > other.feedback.unhelpful_count
         and particulars_agree(memory.text, other.text)
         for other in await draft.load(each.other_id for each in near)
     )
@@ -142,22 +143,19 @@ async def _move(draft: Draft, memory: Memory, fate: Fate) -> None:
     if fate.action is Action.PRUNE and memory.state is not State.ARCHIVED:
         draft.record(
             "archive",
-            replace(memory, state=State.ARCHIVED, leaves_at=None),
+            moved(memory, Move.ARCHIVE),
             f"{score} is at or under the pruning threshold of {policy.prune_threshold:.2f}.",
             remove=await draft.edges([memory.id], EdgeType.ASSOCIATED),
         )
     elif fate.action is Action.SUPPRESS and memory.state is not State.SUPPRESSED:
         draft.record(
             "suppress",
-            replace(memory, state=State.SUPPRESSED, leaves_at=None),
+            moved(memory, Move.SUPPRESS),
             f"{score} is at or under the suppression threshold of {policy.suppress_threshold:.2f}.",
         )
     elif fate.action not in HIDING and memory.state in HIDDEN_BY_DISUSE:
-        draft.record(
-            "revive",
-            replace(memory, state=State.ACTIVE, provisional=True),
-            f"{score} no longer calls for hiding it.",
-        )
+        back = moved(memory, Move.REVIVE).with_marks(provisional=True)
+        draft.record("revive", back, f"{score} no longer calls for hiding it.")
 
 
 async def _fade_abstraction(draft: Draft, abstraction: Memory, fate: Fate) -> Fate:
@@ -168,28 +166,23 @@ async def _fade_abstraction(draft: Draft, abstraction: Memory, fate: Fate) -> Fa
     if fate.action in HIDING:
         reason = f"Its retention fell to {fate.retention:.2f}, so its sources fade one by one."
         for source in await dissolve(draft, abstraction.id, reason):
-            await _settle(draft, draft.save(replace(source, set_apart=True)).id)
+            await _settle(draft, draft.save(source.with_marks(set_apart=True)).id)
     return fate
 
 
 def _schedule(draft: Draft, memory: Memory, fate: Fate, contradiction: float) -> None:
     memory = draft.save(
-        replace(
-            memory,
+        memory.with_marks(
             due_at=min(filter(None, (fate.changes_at, memory.expires_at)), default=None),
             cascade_stamp=scoring.stamp(draft.policy)
-            if fate.is_exposed or (memory.cascade_stamp and memory.state in HIDDEN_BY_DISUSE)
+            if fate.is_exposed or (memory.marks.cascade_stamp and memory.state in HIDDEN_BY_DISUSE)
             else None,
             standing=reconsolidation.standing(memory, contradiction),
         )
     )
-    scheduled = replace(memory, leaves_at=fate.leaves_at)
-    if fate.leaves_at and not memory.leaves_at:
+    scheduled = memory.with_marks(leaves_at=fate.leaves_at)
+    if fate.leaves_at and not memory.marks.leaves_at:
         reason = f"Unless it proves useful, it leaves recall on {fate.leaves_at:%Y-%m-%d}."
         draft.record("schedule", scheduled, reason)
     else:
         draft.save(scheduled)
-
-
-def _close(draft: Draft, memory_id: str) -> None:
-    draft.save(replace(draft.memories[memory_id], due_at=None, cascade_stamp=None, standing=None))

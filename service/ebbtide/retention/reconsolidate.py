@@ -37,19 +37,19 @@ class Reconsolidate(MemoryPhase):
     async def handle(self, context: Context, draft: Draft, page: list[Memory]) -> Counter[str]:
         for memory in page:
             if memory.state is not State.ACTIVE:
-                draft.save(replace(memory, standing=None))
+                draft.save(memory.with_marks(standing=None))
                 continue
-            if memory.standing is Standing.HELPING:
+            if memory.marks.standing is Standing.HELPING:
                 action, raised = "reinforce", reconsolidation.rewarded(memory, draft.now)
-                reason = f"It has helped {memory.helpful_count} times."
+                reason = f"It has helped {memory.feedback.helpful_count} times."
             else:
                 action, raised = "boost", reconsolidation.boosted(memory, draft.now)
                 reason = f"Trusted memories led doubtful ones by less than {LEAST_GAP:.2f}."
             # Only the weights go in the event, so that an undone boost is not made again at once.
             draft.save(replace(raised, priority=memory.priority, strategic=memory.strategic))
             draft.record(action, raised, reason)
-            if memory.cascade_stamp:
-                draft.save(replace(raised, due_at=draft.now))
+            if memory.marks.cascade_stamp:
+                draft.save(raised.with_marks(due_at=draft.now))
         return Counter()
 
 

@@ -1,7 +1,6 @@
 """A dream's fifth phase: turns the uses since the last dream into FSRS reviews, and no others."""
 
 from collections import Counter
-from dataclasses import replace
 from datetime import datetime
 
 from ebbtide.abstraction.connect import Connect
@@ -24,8 +23,8 @@ class Score(MemoryPhase):
     async def handle(self, context: Context, draft: Draft, page: list[Memory]) -> Counter[str]:
         for memory in page:
             # Use counts towards retention, so a date to leave recall may have moved.
-            due_at = draft.now if memory.leaves_at else memory.due_at
-            draft.save(replace(fading.with_uses_scored(memory), due_at=due_at))
+            due_at = draft.now if memory.marks.leaves_at else memory.marks.due_at
+            draft.save(fading.with_uses_scored(memory).with_marks(due_at=due_at))
         return Counter({"memories strengthened by use": len(page)})
 
 

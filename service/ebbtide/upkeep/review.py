@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 
+from ebbtide.beliefs.rules.transitions import HIDDEN_BY_DISUSE, Move, moved
 from ebbtide.core.context import Context
 from ebbtide.core.job import Backlog, Job, Page
 from ebbtide.recall.answering import recall
@@ -43,9 +44,7 @@ class Review:
         wanted = await draft.load(
             event.memory_id
             for event in restores
-            if recall_quality.is_hidden(
-                (from_json(Undo, event.undo_json).before or {}).get("state")
-            )
+            if (from_json(Undo, event.undo_json).before or {}).get("state") in HIDDEN_BY_DISUSE
         )
         found += [Findings(regrets=1)] * len(wanted)
 
@@ -57,7 +56,7 @@ class Review:
                 missed = recall_quality.missed(ranked, draft.now)
                 if missed and missed.id not in {*asked.unhelpful_ids, *(m.id for m in wanted)}:
                     wanted.append(missed)
-                    is_gone = recall_quality.is_hidden(missed.state)
+                    is_gone = missed.state in HIDDEN_BY_DISUSE
                     found.append(Findings(regrets=1 if is_gone else recall_quality.CLOSE_CALL))
                     await _bring_back(draft, missed.id, asked)
 
@@ -115,9 +114,9 @@ async def _ask_again(context: Context, asked: Recall) -> list[tuple[Memory, floa
 
 async def _bring_back(draft: Draft, memory_id: str, asked: Recall) -> None:
     for memory in await draft.load([memory_id]):
-        if draft.policy.self_tuning and recall_quality.is_hidden(memory.state):
+        if draft.policy.self_tuning and memory.state in HIDDEN_BY_DISUSE:
             draft.record(
                 "revive",
-                replace(memory, state=State.ACTIVE, spared=True, due_at=draft.now),
+                moved(memory, Move.REVIVE).with_marks(spared=True, due_at=draft.now),
                 f"It would have been the best answer to a question on {asked.at:%Y-%m-%d}.",
             )

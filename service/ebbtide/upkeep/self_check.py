@@ -82,8 +82,8 @@ class SelfCheck:
             for each in self._ranks_before
             if (view := views.get(each.memory_id))
             and view.memory.state_at(now) is not State.RETIRED
-            and not view.memory.forgotten
-            and view.memory.trust >= 0.5
+            and not view.memory.feedback.forgotten
+            and view.memory.feedback.trust >= 0.5
         ]
         for probe in probes:
             earlier = self._ranks_before[probe]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ebbtide.abstraction.editing import Abstractor
+from ebbtide.beliefs.rules.transitions import moved_back
 from ebbtide.core.context import Context
 from ebbtide.upkeep.rules import reporting
 from ebbtide_graph.draft import Draft
@@ -125,17 +126,17 @@ async def _objection(draft: Draft, memory: Memory, undo: Undo) -> str | None:
 
 async def _put_back(draft: Draft, memory: Memory, undo: Undo, reason: str, *, spared: bool) -> None:
     before = undo.before or {}
-    earlier = _with_values(memory, {name: before[name] for name in before.keys() - _BOOKKEEPING})
+    values = {name: before[name] for name in before.keys() - _BOOKKEEPING}
+    earlier = _with_values(moved_back(memory, State(values.pop("state", memory.state))), values)
     if earlier.wording_id != memory.wording_id and (text := await _wording(draft, earlier)):
         first = None if memory.first_wording == text else memory.first_wording
         earlier = replace(earlier, text=text, first_wording=first)
-    was_leaving = memory.state is not State.ACTIVE or earlier.leaves_at != memory.leaves_at
-    if earlier.state is State.ACTIVE and was_leaving:
-        earlier = (
-            replace(earlier, spared=True, leaves_at=None)
-            if spared
-            else replace(earlier, provisional=True)
-        )
+    was_leaving = earlier.marks.leaves_at != memory.marks.leaves_at
+    if earlier.state is State.ACTIVE and (was_leaving or memory.state is not State.ACTIVE):
+        if spared:
+            earlier = earlier.with_marks(spared=True, leaves_at=None)
+        else:
+            earlier = earlier.with_marks(provisional=True)
     returning = [each for each in undo.removed if _can_return(draft, each, memory.id)]
     decided = _pairs_decided(undo)
     parted = [
@@ -144,7 +145,7 @@ async def _put_back(draft: Draft, memory: Memory, undo: Undo, reason: str, *, sp
         if spared
     ]
     if decided and not spared:
-        earlier = replace(earlier, judge_version="")
+        earlier = earlier.with_marks(judge_version="")
     leaving = list(undo.added)
     if earlier.state is State.RETIRED:
         leaving += await draft.edges([memory.id], EdgeType.CONTRADICTS)

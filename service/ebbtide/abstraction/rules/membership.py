@@ -61,16 +61,16 @@ def must_stand_alone(memory: Memory) -> bool:
 
 def can_be_folded(memory: Memory, policy: Policy, now: datetime) -> bool:
     """Disputes are edges, so the caller checks those."""
-    is_held_back = memory.spared or memory.set_apart or memory.forgotten or memory.stale
+    is_held_back = memory.marks.spared or memory.marks.set_apart or memory.feedback.forgotten
     is_proven = not memory.is_abstraction and (
-        memory.helpful_count >= PROVEN_HELPS or memory.use_count >= PROVEN_USES
+        memory.feedback.helpful_count >= PROVEN_HELPS or memory.usage.use_count >= PROVEN_USES
     )
     action = scoring.verdict(memory, memory.contradiction, policy, now)
     # Disuse never hides these, so thresholds tuned against noise must not keep them unfolded.
     is_protected = memory.importance >= scoring.PROTECTED_FROM and not memory.contradiction
     return (
         memory.state is State.ACTIVE
-        and not (is_held_back or is_proven or must_stand_alone(memory))
+        and not (is_held_back or memory.summary.stale or is_proven or must_stand_alone(memory))
         and (is_protected or action in (scoring.Action.RETAIN, scoring.Action.COMPRESS))
     )
 

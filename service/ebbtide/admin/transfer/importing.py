@@ -57,7 +57,7 @@ async def import_export(
         present = await context.store.views(namespace, (each.memory.id for each in bundles))
         missing = [each for each in bundles if each.memory.id not in present]
         texts = [each.text for bundle in missing for each in _searchable(bundle)]
-        texts += [each.memory.gist for each in missing if each.memory.gist]
+        texts += [each.memory.summary.gist for each in missing if each.memory.summary.gist]
         wordings = await embed_wordings(context.embedder, texts)
         await commit(partial(_put_state, page))
         await commit(partial(_put_memories, missing, wordings))
@@ -151,7 +151,7 @@ async def _put_memories(
         for observation in bundle.observations:
             draft.observe(observation)
         for each in _searchable(bundle):
-            wording = led_by(memory.gist, each.text, wordings)
+            wording = led_by(memory.summary.gist, each.text, wordings)
             draft.add_passages(wording.passages(memory.id, each.fingerprint))
 
 

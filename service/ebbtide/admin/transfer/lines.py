@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from ebbtide import limits
 from ebbtide.admin.transfer.schema import RECORDS, Record
 from ebbtide.errors import InvalidArgumentError
-from ebbtide_graph.records import Edge, Event, Memory, Observation
+from ebbtide_graph.records import MEMORY_PARTS, Edge, Event, Memory, Observation
 from ebbtide_graph.rows import from_row, to_json
 
 VERSION = 2
@@ -44,7 +44,10 @@ def header_line(namespace: str, exported_at: str) -> str:
 def record_line(record: Record) -> str:
     name = _NAMES[type(record)]
     _, schema = RECORDS[name]
-    return _line({"record": name, **schema.exported(json.loads(to_json(record)))})
+    values = json.loads(to_json(record))
+    for part in MEMORY_PARTS if isinstance(record, Memory) else ():
+        values |= values.pop(part)
+    return _line({"record": name, **schema.exported(values)})
 
 
 def closing_line(records: int) -> str:
@@ -88,7 +91,8 @@ def as_record(number: int, values: dict[str, Any], namespace: str) -> Record:
         return from_row(kind, stored)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise refusal(number, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+        path = (str(x) for x in problem["loc"] if x not in MEMORY_PARTS or kind is not Memory)
+        raise refusal(number, f"{'.'.join(path)}: {problem['msg']}.") from None
     except (ValueError, RecursionError):
         raise refusal(number, "This record is damaged.") from None
 

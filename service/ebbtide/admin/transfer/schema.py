@@ -102,6 +102,12 @@ _EVENT = Schema(
     parts={"undo_json": _UNDO},
     left_out=("namespace",),
 )
+_PLACEMENT = Schema(
+    "memory_id observation_id outcome retired_ids disputed_ids novelty pairs_judged"
+)
+_RECEIPT = Schema(
+    "request_id result_json", {"result_json": _PLACEMENT}, left_out=("namespace", "payload_hash")
+)
 
 RECORDS: dict[str, tuple[type[Record], Schema]] = {
     "namespace": (NamespaceState, Schema("sequence policy", parts={"policy": _POLICY})),
@@ -110,5 +116,5 @@ RECORDS: dict[str, tuple[type[Record], Schema]] = {
     "observation": (Observation, _OBSERVATION),
     "event": (Event, _EVENT),
     "edge": (Edge, _EDGE),
-    "receipt": (Receipt, Schema("request_id result_json", left_out=("namespace", "payload_hash"))),
+    "receipt": (Receipt, _RECEIPT),
 }

@@ -13,14 +13,13 @@ FORGET_FACTOR = 0.6
 
 def rated(memory: Memory, helpful: bool, share: float) -> Memory:
     """`share` is how much of the credit or blame is this memory's, from 0 to 1."""
-    goal = 1.0 if helpful else 0.0
-    return replace(
-        memory,
-        trust=memory.trust + share * TRUST_STEP * (goal - memory.trust),
-        trust_history=(*memory.trust_history, memory.trust)[-TRUST_HISTORY_LENGTH:],
-        priority=memory.priority + share * PRIORITY_STEP * (goal - memory.priority),
-        helpful_count=memory.helpful_count + helpful,
-        unhelpful_count=memory.unhelpful_count + (not helpful),
+    goal, said = 1.0 if helpful else 0.0, memory.feedback
+    priority = memory.priority + share * PRIORITY_STEP * (goal - memory.priority)
+    return replace(memory, priority=priority).with_feedback(
+        trust=said.trust + share * TRUST_STEP * (goal - said.trust),
+        trust_history=(*said.trust_history, said.trust)[-TRUST_HISTORY_LENGTH:],
+        helpful_count=said.helpful_count + helpful,
+        unhelpful_count=said.unhelpful_count + (not helpful),
     )
 
 
@@ -30,9 +29,5 @@ def share_at_rank(rank: int) -> float:
 
 
 def forgotten(memory: Memory) -> Memory:
-    return replace(
-        memory,
-        importance=memory.importance * FORGET_FACTOR,
-        priority=memory.priority * FORGET_FACTOR,
-        forgotten=True,
-    )
+    importance, priority = memory.importance * FORGET_FACTOR, memory.priority * FORGET_FACTOR
+    return replace(memory, importance=importance, priority=priority).with_feedback(forgotten=True)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from fsrs import Card, Rating, Scheduler
 from fsrs import State as CardState
 
-from ebbtide_graph.records import Memory
+from ebbtide_graph.records import Memory, Usage
 
 INITIAL_STABILITY_DAYS = 14.0
 INITIAL_DIFFICULTY = 5.0
@@ -16,6 +16,10 @@ _DECAY = -_SCHEDULER.parameters[20]
 _FACTOR = 0.9 ** (1 / _DECAY) - 1
 
 
+def unused(at: datetime) -> Usage:
+    return Usage(stability=INITIAL_STABILITY_DAYS, difficulty=INITIAL_DIFFICULTY, reviewed_at=at)
+
+
 def retrievability_after(elapsed_days: float, stability: float) -> float:
     """The package's own version counts whole days."""
     return float((1 + _FACTOR * max(0.0, elapsed_days) / stability) ** _DECAY)
@@ -23,8 +27,8 @@ def retrievability_after(elapsed_days: float, stability: float) -> float:
 
 def retrievability(memory: Memory, now: datetime) -> float:
     """A use restarts the clock at once, though its gain in stability waits for a dream."""
-    since = max(memory.reviewed_at, memory.last_used_at or memory.reviewed_at)
-    return retrievability_after((now - since) / timedelta(days=1), memory.stability)
+    since = max(filter(None, (memory.usage.reviewed_at, memory.usage.last_used_at)))
+    return retrievability_after((now - since) / timedelta(days=1), memory.usage.stability)
 
 
 def reviewed(memory: Memory, at: datetime) -> Memory:
@@ -36,22 +40,23 @@ def lapsed(memory: Memory, at: datetime) -> Memory:
 
 
 def with_uses_scored(memory: Memory) -> Memory:
-    for seconds in memory.unscored_uses:
+    for seconds in memory.usage.unscored_uses:
         memory = _rated(memory, Rating.Good, datetime.fromtimestamp(seconds, UTC))
-    return replace(memory, unscored_uses=()) if memory.unscored_uses else memory
+    return replace(memory, usage=replace(memory.usage, unscored_uses=()))
 
 
 def _rated(memory: Memory, rating: Rating, at: datetime) -> Memory:
-    at = max(at, memory.reviewed_at).astimezone(UTC)
+    at = max(at, memory.usage.reviewed_at).astimezone(UTC)
     card = Card(
         # Without an id the package makes one from the clock, and sleeps to keep it unique.
         card_id=0,
         state=CardState.Review,
-        stability=memory.stability,
-        difficulty=memory.difficulty,
+        stability=memory.usage.stability,
+        difficulty=memory.usage.difficulty,
         due=at,
-        last_review=memory.reviewed_at,
+        last_review=memory.usage.reviewed_at,
     )
     card, _ = _SCHEDULER.review_card(card, rating, at)
     assert card.stability is not None and card.difficulty is not None
-    return replace(memory, stability=card.stability, difficulty=card.difficulty, reviewed_at=at)
+    usage = replace(memory.usage, stability=card.stability, difficulty=card.difficulty)
+    return replace(memory, usage=replace(usage, reviewed_at=at))

@@ -22,15 +22,15 @@ REWARD = 0.5
 
 def standing(memory: Memory, contradiction: float) -> Standing | None:
     """None for a memory that nothing has spoken for or against."""
-    if memory.state is not State.ACTIVE or memory.forgotten:
+    if memory.state is not State.ACTIVE or memory.feedback.forgotten:
         return None
-    if contradiction >= DOUBTFUL_CONTRADICTION or memory.trust <= DOUBTFUL_TRUST:
+    if contradiction >= DOUBTFUL_CONTRADICTION or memory.feedback.trust <= DOUBTFUL_TRUST:
         return Standing.DOUBTFUL
-    if memory.trust < NEUTRAL:
+    if memory.feedback.trust < NEUTRAL:
         return None
-    if memory.helpful_count - memory.rewarded_count >= HELPS_FOR_A_REWARD:
+    if memory.feedback.helpful_count - memory.marks.rewarded_count >= HELPS_FOR_A_REWARD:
         return Standing.HELPING
-    is_vouched_for = memory.pinned or memory.importance > NEUTRAL or memory.trust > NEUTRAL
+    is_vouched_for = memory.pinned or memory.importance > NEUTRAL or memory.feedback.trust > NEUTRAL
     return Standing.TRUSTED if is_vouched_for else None
 
 
@@ -41,14 +41,11 @@ def gap(trusted: Sequence[float], doubtful: Sequence[float]) -> float | None:
 
 def boosted(memory: Memory, now: datetime) -> Memory:
     priority = min(1.0, memory.priority + BOOST * memory.importance)
-    return replace(memory, priority=priority, boosted_at=now)
+    return replace(memory, priority=priority).with_marks(boosted_at=now)
 
 
 def rewarded(memory: Memory, now: datetime) -> Memory:
     """Importance is the caller's to say, so this moves the memory's other weights."""
-    return replace(
-        boosted(memory, now),
-        strategic=memory.strategic + REWARD * (1 - memory.strategic),
-        rewarded_count=memory.helpful_count,
-        standing=Standing.TRUSTED,
-    )
+    raised = replace(memory, strategic=memory.strategic + REWARD * (1 - memory.strategic))
+    helps = memory.feedback.helpful_count
+    return boosted(raised, now).with_marks(rewarded_count=helps, standing=Standing.TRUSTED)

@@ -70,7 +70,7 @@ def fate(
     memory: Memory, contradiction: float, policy: Policy, now: datetime, *, is_answered_for: bool
 ) -> Fate:
     score = retention(memory, contradiction, now)
-    if memory.pinned or memory.spared:
+    if memory.pinned or memory.marks.spared:
         return Fate(action=Action.RETAIN, retention=score)
     action = verdict(memory, contradiction, policy, now)
     can_hide = memory.importance < PROTECTED_FROM or is_answered_for
@@ -120,7 +120,7 @@ def _lasting(memory: Memory, contradiction: float) -> float:
     return (
         IMPORTANCE * memory.importance
         + PRIORITY * memory.priority
-        + USE * min(1.0, memory.use_count / USES_THAT_COUNT)
+        + USE * min(1.0, memory.usage.use_count / USES_THAT_COUNT)
         + STRATEGIC * memory.strategic
         - CONTRADICTION * contradiction
     )
@@ -135,11 +135,12 @@ def _falls_to(memory: Memory, contradiction: float, threshold: float) -> datetim
 
 def _kept_until(memory: Memory) -> datetime | None:
     """Having helped is no shield once it has been forgotten, or has failed more than it helped."""
-    is_shielded = not memory.forgotten and memory.helpful_count >= memory.unhelpful_count
-    return memory.helped_at + KEPT_AFTER_HELPING if memory.helped_at and is_shielded else None
+    said = memory.feedback
+    is_shielded = not said.forgotten and said.helpful_count >= said.unhelpful_count
+    return said.helped_at + KEPT_AFTER_HELPING if said.helped_at and is_shielded else None
 
 
 def worth(memory: Memory, now: datetime) -> tuple[bool, float]:
     """What would be lost with it, for a cap to shed by. What someone brought back goes last."""
-    score = retention(memory, memory.contradiction, now) * (0.5 + memory.trust)
-    return memory.spared, score * (1 + retrievability(memory, now))
+    score = retention(memory, memory.contradiction, now) * (0.5 + memory.feedback.trust)
+    return memory.marks.spared, score * (1 + retrievability(memory, now))

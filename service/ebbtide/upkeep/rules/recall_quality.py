@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from ebbtide.beliefs.rules.transitions import HIDDEN_BY_DISUSE
 from ebbtide.recall.rules.ranking import are_copies, words_compared
 from ebbtide_graph.records import Findings, Memory, Recall, State
 
@@ -42,8 +43,8 @@ def relied_on(asked: Recall, hits: Sequence[Memory]) -> Memory | None:
         return None
     is_old = asked.at - hits[0].last_observed_at > OLD
     is_alone = hits[0].state is State.ACTIVE and not _has_weighty_match(asked, hits)
-    is_safe = hits[0].spared or hits[0].pinned
-    return hits[0] if is_old and is_alone and not is_safe and hits[0].trust >= DEFAULT else None
+    is_safe, trust = hits[0].marks.spared or hits[0].pinned, hits[0].feedback.trust
+    return hits[0] if is_old and is_alone and not is_safe and trust >= DEFAULT else None
 
 
 def missed(ranked: Sequence[tuple[Memory, float]], now: datetime) -> Memory | None:
@@ -51,22 +52,18 @@ def missed(ranked: Sequence[tuple[Memory, float]], now: datetime) -> Memory | No
     if not ranked:
         return None
     best, best_score = ranked[0]
-    was_let_go = best.forgotten or best.trust < DEFAULT or best.contradiction >= DEFAULT
-    if was_let_go or not _is_at_risk(best, now):
+    was_let_go = best.feedback.forgotten or best.feedback.trust < DEFAULT
+    if was_let_go or best.contradiction >= DEFAULT or not _is_at_risk(best, now):
         return None
     staying = max((score for memory, score in ranked if not _is_at_risk(memory, now)), default=0.0)
     return best if staying < GOOD_ENOUGH * best_score else None
 
 
-def is_hidden(state: object) -> bool:
-    return state in (State.SUPPRESSED, State.ARCHIVED)
-
-
 def _is_at_risk(memory: Memory, now: datetime) -> bool:
     """A new note's date to leave is no warning; one that is nearer its end than its start is."""
-    if memory.state is State.ACTIVE and memory.leaves_at:
-        return memory.leaves_at - now < now - memory.last_observed_at
-    return is_hidden(memory.state)
+    if memory.state is State.ACTIVE and memory.marks.leaves_at:
+        return memory.marks.leaves_at - now < now - memory.last_observed_at
+    return memory.state in HIDDEN_BY_DISUSE
 
 
 def _has_weighty_match(asked: Recall, hits: Sequence[Memory]) -> bool:
@@ -74,4 +71,7 @@ def _has_weighty_match(asked: Recall, hits: Sequence[Memory]) -> bool:
 
 
 def _is_trivia(memory: Memory) -> bool:
-    return not memory.helpful_count and (memory.importance < DEFAULT or memory.trust < DEFAULT)
+    return (
+        not memory.feedback.helpful_count
+        and min(memory.importance, memory.feedback.trust) < DEFAULT
+    )
