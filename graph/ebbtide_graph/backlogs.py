@@ -26,10 +26,6 @@ class Backlogs:
     @rereads
     async def due(self, name: str, **parameters: object) -> Due:
         [row] = await self.store.database.read(
-            name,
-            namespace=self.namespace,
-            limit=self.limit,
-            skip=self.skip,
-            **parameters,
+            name, namespace=self.namespace, limit=self.limit, skip=self.skip, **parameters
         )
         return from_row(Due, row)

@@ -149,17 +149,6 @@ async def search(
     )
 
 
-async def matching(
-    database: Database, namespace: str, ids: Sequence[str], conditions: Sequence[Condition]
-) -> list[str]:
-    return await database.read_ids(
-        "store/matching",
-        namespace=namespace,
-        ids=ids,
-        conditions=[to_row(condition) for condition in conditions],
-    )
-
-
 async def nearest_matching(
     database: Database, scope: Scope, vector: Vector, conditions: Sequence[Condition], depth: int
 ) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from ebbtide_graph.database import Database
+from ebbtide_graph.database import Database, Row
 from ebbtide_graph.records import (
     Condition,
     Edge,
@@ -46,6 +46,14 @@ class Store:
         found = {each["memory"]["id"]: from_row(MemoryView, each) for each in row["views"]}
         return {memory_id: found[memory_id] for memory_id in wanted if memory_id in found}
 
+    async def matching(
+        self, namespace: str, ids: Sequence[str], conditions: Sequence[Condition]
+    ) -> dict[str, Row]:
+        rows = await self.database.read(
+            "store/matching", namespace=namespace, ids=ids, conditions=list(map(to_row, conditions))
+        )
+        return {row["id"]: row["shown"] for row in rows}
+
     @rereads
     async def matching_views(
         self, namespace: str, ids: Sequence[str], conditions: Sequence[Condition]
@@ -53,13 +61,7 @@ class Store:
         """Those that match, each showing the source, thread and metadata that made it match."""
         if not conditions:
             return await self.views(namespace, ids)
-        rows = await self.database.read(
-            "store/matching",
-            namespace=namespace,
-            ids=ids,
-            conditions=[to_row(condition) for condition in conditions],
-        )
-        shown = {row["id"]: row["shown"] for row in rows}
+        shown = await self.matching(namespace, ids, conditions)
         views = await self.views(namespace, (each for each in ids if each in shown))
         return {
             each: replace(view, memory=replace(view.memory, **shown[each]))

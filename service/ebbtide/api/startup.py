@@ -80,7 +80,8 @@ async def _warm_up(database: Database, dimensions: int) -> None:
     scope = Scope(namespace="", states=(State.ACTIVE,))
     # A new store has no index to search yet.
     with suppress(StoreError, Neo4jError):
-        await search(database, scope, np.ones(dimensions, np.float32), ["warm"], depth=1, seeds=1)
+        vector = np.ones(dimensions, np.float32)
+        await search(database, scope, vector, {"warm": 1.0}, depth=1, seeds=1)
         await Store(database).views(scope.namespace, ["warm"])
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from ebbtide.api.messages import timestamp
 from ebbtide.upkeep.rules import reporting
 from ebbtide.v1 import upkeep_pb2 as pb
 from ebbtide_graph.records import Policy
@@ -29,27 +28,12 @@ def change(record: Change) -> pb.Change:
 
 
 def run(record: Run, examples: Mapping[str, Change]) -> pb.Run:
-    return pb.Run(
-        id=record.id,
-        trigger=pb.Trigger.Value(f"TRIGGER_{record.trigger.name}"),
-        status=pb.RunStatus.Value(f"RUN_STATUS_{record.status.name}"),
-        started_at=timestamp(record.started_at),
-        finished_at=timestamp(record.finished_at),
-        summary=record.summary,
-        signals=map(signal, record.signals),
-        plan=map(step, record.plan),
-        changed=record.changed,
-        actions=record.actions,
-        tally=record.tally,
-        adjustments=[pb.Adjustment(**asdict(each)) for each in record.adjustments],
-        examples=[change(examples[each]) for each in record.example_ids if each in examples],
-        examined=record.examined,
-        probes=record.probes,
-        probes_passed_before=record.probes_passed_before,
-        probes_passed_after=record.probes_passed_after,
-        sizes_before=record.sizes_before,
-        sizes=record.sizes,
-    )
+    fields = asdict(record) | {
+        "trigger": f"TRIGGER_{record.trigger.name}",
+        "status": f"RUN_STATUS_{record.status.name}",
+        "examples": [change(examples[each]) for each in record.example_ids if each in examples],
+    }
+    return pb.Run(**{name: fields[name] for name in pb.Run.DESCRIPTOR.fields_by_name})
 
 
 def report(runs: Sequence[Run], examples: Mapping[str, Change]) -> pb.Report:

@@ -10,8 +10,8 @@ from ebbtide.api.gate import Call
 from ebbtide.errors import InvalidArgumentError
 from ebbtide.upkeep.assessment import measure_signals, survey
 from ebbtide.upkeep.dream import DREAM
-from ebbtide.upkeep.loop import Loop, Report
-from ebbtide.upkeep.runner import Progress
+from ebbtide.upkeep.loop import Loop
+from ebbtide.upkeep.runner import Progress, Report
 from ebbtide.v1 import upkeep_pb2 as pb
 from ebbtide.v1.upkeep_pb2_grpc import UpkeepServiceServicer
 from ebbtide_graph.draft import Draft

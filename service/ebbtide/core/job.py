@@ -32,8 +32,7 @@ class Page:
 
 
 class Phase(Protocol):
-    @property
-    def name(self) -> str: ...
+    name: str
 
     async def backlog(self, context: Context, namespace: Namespace, now: datetime) -> Backlog:
         """Only reads. It counts only what a run would clear, so that upkeep settles."""

@@ -6,7 +6,7 @@ from datetime import datetime
 from ebbtide.reading.dates import HALF_LIFE_AFTER
 from ebbtide.recall.question import Question
 from ebbtide.recall.rules.query import Query
-from ebbtide_graph.recall.search import Found, Scope, matching, nearest_matching, search
+from ebbtide_graph.recall.search import Found, Scope, nearest_matching, search
 from ebbtide_graph.records import Kind, MemoryView, State, Vector
 from ebbtide_graph.store import Store
 
@@ -88,7 +88,7 @@ class Gatherer:
             or (abstractions and (not each.facts.stale or each.facts.state == State.RETIRED))
         ]
         if question.where:
-            kept = await matching(self.store.database, question.namespace, kept, question.where)
+            kept = list(await self.store.matching(question.namespace, kept, question.where))
             found.keyword_floor = 0.0
         found.candidates = {memory_id: found.candidates[memory_id] for memory_id in kept}
         return found

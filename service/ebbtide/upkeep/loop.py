@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import timedelta
 
 from ebbtide.core.context import Context
@@ -16,13 +16,13 @@ from ebbtide.upkeep.jobs import JOBS
 from ebbtide.upkeep.leasing import leased
 from ebbtide.upkeep.pacing import Pacer
 from ebbtide.upkeep.rules import planning
-from ebbtide.upkeep.runner import Progress, Runner
+from ebbtide.upkeep.runner import Progress, Report, Runner
 from ebbtide.upkeep.undo import Undoing, undo_run
 from ebbtide_graph.errors import StoreError
 from ebbtide_graph.ingest.second_look import adopt_judge
 from ebbtide_graph.upkeep import leases, measurements, runs
 from ebbtide_graph.upkeep.leases import Lease
-from ebbtide_graph.upkeep.runs import Change, Run, RunStatus, Step, Trigger
+from ebbtide_graph.upkeep.runs import RunStatus, Step, Trigger
 
 # Turns under way share the budget page by page, so a long one does not hold up the rest.
 TURNS_AT_ONCE = 8
@@ -34,13 +34,6 @@ MOST_ROUNDS = 20
 LAPSE_EVERY = timedelta(days=14)
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class Report:
-    runs: list[Run] = field(default_factory=list)
-    # By event id, for a preview.
-    examples: dict[str, Change] = field(default_factory=dict)
 
 
 class Loop:
@@ -129,8 +122,11 @@ class Loop:
         return bool(self._turns)
 
     async def _turn(self, namespace: str) -> bool:
+        """Does what is due once, and notes when to come back. False if it could not."""
         try:
-            await self._take_turn(namespace)
+            async with leased(self.context, namespace, self._lease_length, wait=False) as lease:
+                if lease:
+                    await self._tend_or_back_off(lease)
         except StoreError as error:
             log.warning("The upkeep of %r will be tried again: %s", namespace, error)
         except Exception:
@@ -139,19 +135,15 @@ class Loop:
             return True
         return False
 
-    async def _take_turn(self, namespace: str) -> None:
-        """Does what is due once, and says when to come back."""
-        async with leased(self.context, namespace, self._lease_length, wait=False) as lease:
-            if lease is None:
-                return
-            try:
-                await self._tend(lease)
-            except StoreError:
-                raise
-            except Exception:
-                log.exception("The upkeep of %r failed.", namespace)
-                lease.pace = planning.after_setback(lease.pace, self.context.clock())
-                lease.due_at = lease.pace.resting_until
+    async def _tend_or_back_off(self, lease: Lease) -> None:
+        try:
+            await self._tend(lease)
+        except StoreError:
+            raise
+        except Exception:
+            log.exception("The upkeep of %r failed.", lease.namespace)
+            lease.pace = planning.after_setback(lease.pace, self.context.clock())
+            lease.due_at = lease.pace.resting_until
 
     async def _settle(
         self,
@@ -168,7 +160,7 @@ class Loop:
             with self._pacer.caller_waiting(namespace):
                 found = await self._survey(namespace)
                 await runner.carry_out(found, choose(found, True))
-            return Report(runner.runs, runner.examples)
+            return runner.report
         async with self._leased_for_a_caller(namespace) as lease:
             if lease is None:
                 return Report()
@@ -180,7 +172,7 @@ class Loop:
                     lease.due_at = found.next_due_at(lease.pace)
                     break
             await self._lapse(lease)
-            return Report(runner.runs)
+            return runner.report
 
     @asynccontextmanager
     async def _leased_for_a_caller(self, namespace: str) -> AsyncIterator[Lease | None]:

@@ -1,14 +1,15 @@
 """Carries out a plan as bounded runs, each checked against recall and undone if it did harm."""
 
+import logging
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from ebbtide import metrics
 from ebbtide.core.context import Context
 from ebbtide.core.job import Page, Phase
 from ebbtide.retention.cap import SHED
-from ebbtide.upkeep import observer
 from ebbtide.upkeep.assessment import Survey, measure_signals
 from ebbtide.upkeep.jobs import JOBS
 from ebbtide.upkeep.ledger import Ledger, ended
@@ -22,6 +23,8 @@ from ebbtide_graph.records import State, new_id
 from ebbtide_graph.upkeep import measurements, runs
 from ebbtide_graph.upkeep.runs import Change, Run, RunStatus, Signal, Step, Trigger
 
+log = logging.getLogger(__name__)
+
 # The phases still to run, each with its step and where its next page begins.
 _Work = list[tuple[Step, Phase, object | None]]
 
@@ -31,6 +34,13 @@ class Progress:
     phase: Phase
     examined: int
     changed: int
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    runs: list[Run] = field(default_factory=list)
+    # By event id, for a preview.
+    examples: dict[str, Change] = field(default_factory=dict)
 
 
 class PausedError(Exception):
@@ -54,12 +64,11 @@ class Runner:
         self._trigger = trigger
         self._fence = fence
         self._on_progress = on_progress
-        self.runs: list[Run] = []
-        self.examples: dict[str, Change] = {}
+        self.report = Report()
 
     async def carry_out(self, found: Survey, steps: Sequence[Step]) -> list[Run]:
         """Stops after a run that had to be undone, since the plan no longer holds."""
-        already = len(self.runs)
+        already = len(self.report.runs)
         async with self._pacer.piece(found.namespace.name):
             signals = await measure_signals(self._context, found)
         work: _Work = [(step, phase, None) for step in steps for phase in JOBS[step.job].phases]
@@ -68,11 +77,11 @@ class Runner:
             run = await self._run(found, signals, sizes, work)
             if run is None:
                 break
-            self.runs.append(run)
+            self.report.runs.append(run)
             if run.status is RunStatus.UNDONE:
                 break
             sizes = dict(run.sizes)
-        return self.runs[already:]
+        return self.report.runs[already:]
 
     async def _run(
         self,
@@ -96,7 +105,7 @@ class Runner:
         )
         if self._fence is None:
             await self._work_through(work, ledger, None, most=runs.NO_BOUND)
-            self.examples |= ledger.examples
+            self.report.examples.update(ledger.examples)
             preview = ended(ledger.so_far(), RunStatus.PREVIEW, self._context.clock())
             return preview if ledger.has_written else None
 
@@ -136,8 +145,8 @@ class Runner:
                 raise
             if page.cursor is not None:
                 work.insert(0, (step, phase, page.cursor))
-            examined = ledger.examined + sum(each.examined for each in self.runs)
-            changed = len(ledger.changed_ids) + sum(each.changed for each in self.runs)
+            examined = ledger.examined + sum(each.examined for each in self.report.runs)
+            changed = len(ledger.changed_ids) + sum(each.changed for each in self.report.runs)
             self._on_progress(Progress(phase=phase, examined=examined, changed=changed))
 
     async def _page(
@@ -162,9 +171,9 @@ class Runner:
             )
         ledger.add_page(draft, page)
         if self._fence is not None:
-            observer.page_done(
-                phase.name, time.monotonic() - began, page.examined, len(draft.events)
-            )
+            metrics.JOB_SECONDS.labels(phase.name).observe(time.monotonic() - began)
+            metrics.JOB_EXAMINED.labels(phase.name).inc(page.examined)
+            metrics.JOB_CHANGES.labels(phase.name).inc(len(draft.events))
             if draft.base.policy != draft.policy and ledger.adjustments:
                 # No event holds these, and a kill should not lose them.
                 await runs.save_run(self._database, ledger.so_far())
@@ -199,7 +208,7 @@ class Runner:
                 undoing.run, sizes=await measurements.sizes(self._database, run.namespace)
             )
             await runs.save_run(self._database, run)
-        observer.run_ended(run)
+        _announce(run)
         return run
 
 
@@ -216,4 +225,13 @@ async def close_abandoned(context: Context, run: Run) -> None:
     )
     closed = ended(closed, RunStatus.INTERRUPTED, context.clock())
     await runs.save_run(database, closed)
-    observer.run_ended(closed)
+    _announce(closed)
+
+
+def _announce(run: Run) -> None:
+    metrics.RUNS.labels(run.status.value).inc()
+    for signal in run.signals:
+        if signal.measured is not None:
+            metrics.SIGNAL_PRESSURE.labels(signal.name).observe(signal.pressure)
+    level = logging.INFO if run.changed or run.adjustments else logging.DEBUG
+    log.log(level, "Upkeep of %r, %s: %s", run.namespace, run.id, run.summary)
