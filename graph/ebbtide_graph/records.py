@@ -45,7 +45,7 @@ class Placing(StrEnum):
     ABSTRACT = "abstract"
 
 
-class Standing(StrEnum):
+class TrustLevel(StrEnum):
     TRUSTED = "trusted"
     DOUBTFUL = "doubtful"
     # It has helped several times since that last raised its retention.
@@ -100,7 +100,7 @@ class Marks:
     leaves_at: datetime | None = None
     # The thresholds that the cascade last held it against, if others could change its fate.
     cascade_stamp: str | None = None
-    standing: Standing | None = None
+    standing: TrustLevel | None = None
     boosted_at: datetime | None = None
     # Its helpful_count when helping last raised its retention.
     rewarded_count: int = 0
@@ -352,7 +352,7 @@ class Recall:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Findings:
+class RecallQuality:
     """What reviewing real recalls has shown. Older counts are scaled down."""
 
     recalls: float = 0
@@ -368,9 +368,9 @@ class Tuning:
 
     recalls_reviewed_to: datetime = datetime(1970, 1, 1, tzinfo=UTC)
     events_reviewed_to: int = 0
-    recent: Findings = Findings()
+    recent: RecallQuality = RecallQuality()
     # Those since the thresholds last moved.
-    unweighed: Findings = Findings()
+    unweighed: RecallQuality = RecallQuality()
     last_step: float = 0
     moved_at: datetime | None = None
     reason: str = ""

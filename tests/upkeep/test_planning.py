@@ -14,13 +14,13 @@ from ebbtide.core.job import Job
 from ebbtide.core.traffic import Traffic
 from ebbtide.upkeep.pacing import Pacer
 from ebbtide.upkeep.rules import planning, tuning
-from ebbtide_graph.records import Findings, Policy
+from ebbtide_graph.records import Policy, RecallQuality
 from ebbtide_graph.upkeep.leases import Pace
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
-NOISY = Findings(recalls=25, hits=100, noisy_hits=60)
-QUIET = Findings(recalls=25, hits=100)
-REGRETTED = Findings(recalls=5, hits=20, regrets=1)
+NOISY = RecallQuality(recalls=25, hits=100, noisy_hits=60)
+QUIET = RecallQuality(recalls=25, hits=100)
+REGRETTED = RecallQuality(recalls=5, hits=20, regrets=1)
 
 
 def job(name, stage=1, **values):

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.database import Database
-from ebbtide_graph.records import Standing
+from ebbtide_graph.records import TrustLevel
 from ebbtide_graph.store import Store
 
 
@@ -39,7 +39,7 @@ async def shed_ids(database: Database, namespace: str, limit: int) -> list[str]:
     return await database.read_ids("retention/shed", namespace=namespace, limit=limit)
 
 
-async def priorities(store: Store, namespace: str, limit: int) -> dict[Standing, list[float]]:
+async def priorities(store: Store, namespace: str, limit: int) -> dict[TrustLevel, list[float]]:
     """Of a sample of the trusted memories, and one of the doubtful."""
     rows = await store.database.read("retention/priorities", namespace=namespace, limit=limit)
-    return {Standing(row["standing"]): row["priorities"] for row in rows}
+    return {TrustLevel(row["standing"]): row["priorities"] for row in rows}

@@ -34,7 +34,7 @@ class Sample:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Probe:
+class RecallProbe:
     query: str
     subject: str | None
     memory_id: str
@@ -73,12 +73,14 @@ async def has_memories_at_risk(database: Database, namespace: str) -> bool:
 
 
 @rereads
-async def probes(database: Database, namespace: str, importance: float, limit: int) -> list[Probe]:
+async def probes(
+    database: Database, namespace: str, importance: float, limit: int
+) -> list[RecallProbe]:
     """Up to `limit` recalls that helped, latest first, then as many important memories."""
     [row] = await database.read(
         "upkeep/probes", namespace=namespace, reach=PROBE_REACH, importance=importance, limit=limit
     )
-    return [from_row(Probe, each) for each in row["probes"]]
+    return [from_row(RecallProbe, each) for each in row["probes"]]
 
 
 async def count_unreviewed(database: Database, namespace: Namespace, limit: int) -> int:

@@ -45,8 +45,10 @@ async def fold_by_meaning(
     sayings = await _sayings(draft, set().union(*components))
     for component in components:
         ordered = sorted(component, key=lambda each: draft.memories[each].sequence)
-        folder = _Folder(context, draft, abstractor, {x: sayings[x] for x in ordered if sayings[x]})
-        await folder.fold(new)
+        grouper = _Grouper(
+            context, draft, abstractor, {x: sayings[x] for x in ordered if sayings[x]}
+        )
+        await grouper.fold(new)
 
 
 def _is_open(draft: Draft, memory: Memory) -> bool:
@@ -99,7 +101,7 @@ async def _sayings(draft: Draft, ids: Collection[str]) -> dict[str, list[Saying]
     }
 
 
-class _Folder:
+class _Grouper:
     """Works through one connected part of the association graph."""
 
     def __init__(

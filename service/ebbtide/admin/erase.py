@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from ebbtide.admin.erase_derived import remove_observations
-from ebbtide.beliefs.changes import load_one
+from ebbtide.beliefs.changes import load_observation, load_one
 from ebbtide.core.context import Context
-from ebbtide.errors import NotFoundError
 from ebbtide_graph.admin import erasing
 from ebbtide_graph.admin.erasing import Erasure, Match, Selector
 from ebbtide_graph.admin.status import namespace_statuses
@@ -130,12 +129,7 @@ async def _named(draft: Draft, target_id: str) -> tuple[list[Observation], bool]
     """The observations that an id stands for, and whether they are all that their memory has."""
     if not target_id.startswith("obs_"):
         return await draft.observations((await load_one(draft, target_id)).id), True
-    found = await draft.store.observations_by_id(draft.namespace, [target_id])
-    if not (observation := found.get(target_id)):
-        raise NotFoundError(
-            f"The namespace {draft.namespace!r} has no observation {target_id!r}.",
-            reason="OBSERVATION_NOT_FOUND",
-        )
+    observation = await load_observation(draft, target_id)
     memory = await load_one(draft, observation.memory_id)
     if memory.is_abstraction:
         return await draft.observations(memory.id), True

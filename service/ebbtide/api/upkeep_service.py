@@ -15,7 +15,7 @@ from ebbtide.upkeep.runner import Progress, Report
 from ebbtide.v1 import upkeep_pb2 as pb
 from ebbtide.v1.upkeep_pb2_grpc import UpkeepServiceServicer
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import Findings, Policy
+from ebbtide_graph.records import Policy, RecallQuality
 from ebbtide_graph.upkeep import leases, measurements, runs
 from ebbtide_graph.upkeep.runs import Change, Run
 
@@ -164,4 +164,4 @@ def _updated(policy: Policy, values: dict[str, Any]) -> Policy:
     if updated.suppress_threshold == policy.suppress_threshold:
         return updated
     # Evidence gathered at one level says little about another.
-    return replace(updated, tuning=replace(policy.tuning, unweighed=Findings(), last_step=0))
+    return replace(updated, tuning=replace(policy.tuning, unweighed=RecallQuality(), last_step=0))

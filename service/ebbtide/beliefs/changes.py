@@ -9,7 +9,7 @@ from ebbtide.beliefs.rules.verdicts import Verdict
 from ebbtide.errors import FailedPreconditionError, NotFoundError
 from ebbtide_graph.beliefs.chains import drafted_chain
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import Edge, EdgeType, Memory, State
+from ebbtide_graph.records import Edge, EdgeType, Memory, Observation, State
 
 
 class Cause(StrEnum):
@@ -35,6 +35,16 @@ async def load_one(draft: Draft, memory_id: str) -> Memory:
     for memory in await draft.load([memory_id]):
         return memory
     raise no_such_memory(draft.namespace, memory_id)
+
+
+async def load_observation(draft: Draft, observation_id: str) -> Observation:
+    found = await draft.store.observations_by_id(draft.namespace, [observation_id])
+    if not (observation := found.get(observation_id)):
+        raise NotFoundError(
+            f"The namespace {draft.namespace!r} has no observation {observation_id!r}.",
+            reason="OBSERVATION_NOT_FOUND",
+        )
+    return observation
 
 
 async def load_believed(draft: Draft, memory_id: str) -> Memory:

@@ -1,4 +1,4 @@
-"""Applies the outcome of using memories: to their standing, their edges and their disputes."""
+"""Applies the outcome of using memories: to their trust, their edges and their disputes."""
 
 import asyncio
 from collections.abc import Sequence

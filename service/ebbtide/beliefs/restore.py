@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from ebbtide.beliefs import evidence
-from ebbtide.beliefs.changes import Cause, load_one, pointers_from, retire
+from ebbtide.beliefs.changes import Cause, load_observation, load_one, pointers_from, retire
 from ebbtide.beliefs.rules.transitions import Move, moved
-from ebbtide.errors import FailedPreconditionError, NotFoundError
+from ebbtide.errors import FailedPreconditionError
 from ebbtide.models.embedder import Embedder
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.ingest import lookups
@@ -81,12 +81,7 @@ async def _take_back_key(draft: Draft, restored: Memory, key: str) -> None:
 
 
 async def _undo_merge(draft: Draft, embedder: Embedder, observation_id: str, reason: str) -> Memory:
-    found = await draft.store.observations_by_id(draft.namespace, [observation_id])
-    if not (observation := found.get(observation_id)):
-        raise NotFoundError(
-            f"The namespace {draft.namespace!r} has no observation {observation_id!r}.",
-            reason="OBSERVATION_NOT_FOUND",
-        )
+    observation = await load_observation(draft, observation_id)
     original = await load_one(draft, observation.memory_id)
     if original.is_abstraction:
         raise FailedPreconditionError(

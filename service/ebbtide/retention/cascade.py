@@ -177,7 +177,7 @@ def _schedule(draft: Draft, memory: Memory, fate: Fate, contradiction: float) ->
             cascade_stamp=scoring.stamp(draft.policy)
             if fate.is_exposed or (memory.marks.cascade_stamp and memory.state in HIDDEN_BY_DISUSE)
             else None,
-            standing=reconsolidation.standing(memory, contradiction),
+            standing=reconsolidation.trust_level(memory, contradiction),
         )
     )
     scheduled = memory.with_marks(leaves_at=fate.leaves_at)

@@ -12,7 +12,7 @@ from ebbtide.retention.rules.reconsolidation import BOOSTED_ABOVE, LEAST_GAP
 from ebbtide.upkeep.rules import tuning
 from ebbtide_graph.backlogs import Backlogs, Due
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import Memory, Namespace, Policy, Standing, State
+from ebbtide_graph.records import Memory, Namespace, Policy, State, TrustLevel
 from ebbtide_graph.retention import waiting
 from ebbtide_graph.store import Store
 
@@ -22,7 +22,7 @@ GAP_SAMPLE = 500
 async def measure_gap(store: Store, namespace: str) -> float | None:
     """How far trusted memories lead doubtful ones in priority. None unless there are both."""
     found = await waiting.priorities(store, namespace, GAP_SAMPLE)
-    return reconsolidation.gap(found[Standing.TRUSTED], found[Standing.DOUBTFUL])
+    return reconsolidation.gap(found[TrustLevel.TRUSTED], found[TrustLevel.DOUBTFUL])
 
 
 class Reconsolidate(MemoryPhase):
@@ -39,7 +39,7 @@ class Reconsolidate(MemoryPhase):
             if memory.state is not State.ACTIVE:
                 draft.save(memory.with_marks(standing=None))
                 continue
-            if memory.marks.standing is Standing.HELPING:
+            if memory.marks.standing is TrustLevel.HELPING:
                 action, raised = "reinforce", reconsolidation.rewarded(memory, draft.now)
                 reason = f"It has helped {memory.feedback.helpful_count} times."
             else:

@@ -66,7 +66,7 @@ async def measure_signals(context: Context, found: Survey) -> tuple[Signal, ...]
     )
     everything = [
         *signals.of_backlogs(found.backlogs, found.sizes[State.ACTIVE]),
-        *signals.of_findings(namespace.policy.tuning.recent),
+        *signals.of_quality(namespace.policy.tuning.recent),
         *signals.of_sample(sample),
         signals.of_trust_gap(await measure_gap(context.store, namespace.name), LEAST_GAP),
     ]

@@ -12,7 +12,7 @@ from ebbtide.recall.question import Question
 from ebbtide.retention.rules import scoring
 from ebbtide.upkeep.rules import recall_quality, tuning
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import Findings, Memory, Namespace, Recall, State, Undo
+from ebbtide_graph.records import Memory, Namespace, Recall, RecallQuality, State, Undo
 from ebbtide_graph.rows import from_json
 from ebbtide_graph.upkeep import measurements
 
@@ -46,7 +46,7 @@ class Review:
             for event in restores
             if (from_json(Undo, event.undo_json).before or {}).get("state") in HIDDEN_BY_DISUSE
         )
-        found += [Findings(regrets=1)] * len(wanted)
+        found += [RecallQuality(regrets=1)] * len(wanted)
 
         replayed = 0
         if recalls and await measurements.has_memories_at_risk(database, draft.namespace):
@@ -57,7 +57,7 @@ class Review:
                 if missed and missed.id not in {*asked.unhelpful_ids, *(m.id for m in wanted)}:
                     wanted.append(missed)
                     is_gone = missed.state in HIDDEN_BY_DISUSE
-                    found.append(Findings(regrets=1 if is_gone else recall_quality.CLOSE_CALL))
+                    found.append(RecallQuality(regrets=1 if is_gone else recall_quality.CLOSE_CALL))
                     await _bring_back(draft, missed.id, asked)
 
         seen = replace(

@@ -8,7 +8,7 @@ from ebbtide.recall.question import Question
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import State
 from ebbtide_graph.upkeep import measurements
-from ebbtide_graph.upkeep.measurements import Probe
+from ebbtide_graph.upkeep.measurements import RecallProbe
 
 IMPORTANT = 0.7
 POOL = 200
@@ -38,8 +38,8 @@ class SelfCheck:
     def __init__(self, context: Context, namespace: str) -> None:
         self._context = context
         self._namespace = namespace
-        self._pool: list[Probe] | None = None
-        self._ranks_before: dict[Probe, int | None] = {}
+        self._pool: list[RecallProbe] | None = None
+        self._ranks_before: dict[RecallProbe, int | None] = {}
         self._first_sequence = 0
         self.examined = 0
 
@@ -51,7 +51,7 @@ class SelfCheck:
         }
         if not touched:
             return
-        wanted: list[Probe] = []
+        wanted: list[RecallProbe] = []
         if self._pool is None:
             database = self._context.store.database
             self._pool = await measurements.probes(database, self._namespace, IMPORTANT, POOL)
@@ -99,7 +99,7 @@ class SelfCheck:
             lost_ids={each.memory_id for each in before - after},
         )
 
-    async def _rank(self, probe: Probe) -> int | None:
+    async def _rank(self, probe: RecallProbe) -> int | None:
         """Where the probe's memory stands, or an abstraction that stands for it."""
         question = Question(
             namespace=self._namespace, query=probe.query, subject=probe.subject, limit=DEPTH + SLACK

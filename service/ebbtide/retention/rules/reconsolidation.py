@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from statistics import fmean
 
-from ebbtide_graph.records import Memory, Standing, State
+from ebbtide_graph.records import Memory, State, TrustLevel
 
 # Trusted memories are boosted while their mean priority leads the doubtful by less than this.
 LEAST_GAP = 0.15
@@ -20,18 +20,18 @@ HELPS_FOR_A_REWARD = 3
 REWARD = 0.5
 
 
-def standing(memory: Memory, contradiction: float) -> Standing | None:
+def trust_level(memory: Memory, contradiction: float) -> TrustLevel | None:
     """None for a memory that nothing has spoken for or against."""
     if memory.state is not State.ACTIVE or memory.feedback.forgotten:
         return None
     if contradiction >= DOUBTFUL_CONTRADICTION or memory.feedback.trust <= DOUBTFUL_TRUST:
-        return Standing.DOUBTFUL
+        return TrustLevel.DOUBTFUL
     if memory.feedback.trust < NEUTRAL:
         return None
     if memory.feedback.helpful_count - memory.marks.rewarded_count >= HELPS_FOR_A_REWARD:
-        return Standing.HELPING
+        return TrustLevel.HELPING
     is_vouched_for = memory.pinned or memory.importance > NEUTRAL or memory.feedback.trust > NEUTRAL
-    return Standing.TRUSTED if is_vouched_for else None
+    return TrustLevel.TRUSTED if is_vouched_for else None
 
 
 def gap(trusted: Sequence[float], doubtful: Sequence[float]) -> float | None:
@@ -48,4 +48,4 @@ def rewarded(memory: Memory, now: datetime) -> Memory:
     """Importance is the caller's to say, so this moves the memory's other weights."""
     raised = replace(memory, strategic=memory.strategic + REWARD * (1 - memory.strategic))
     helps = memory.feedback.helpful_count
-    return boosted(raised, now).with_marks(rewarded_count=helps, standing=Standing.TRUSTED)
+    return boosted(raised, now).with_marks(rewarded_count=helps, standing=TrustLevel.TRUSTED)

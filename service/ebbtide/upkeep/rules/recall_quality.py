@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from ebbtide.beliefs.rules.transitions import HIDDEN_BY_DISUSE
 from ebbtide.recall.rules.ranking import are_copies, words_compared
-from ebbtide_graph.records import Findings, Memory, Recall, State
+from ebbtide_graph.records import Memory, Recall, RecallQuality, State
 
 HITS_READ = 5
 # A hidden memory is missed only if nothing that stays scores this share of it.
@@ -16,7 +16,7 @@ DEFAULT = 0.5
 OLD = timedelta(days=30)
 
 
-def noise_in(asked: Recall, hits: Sequence[Memory]) -> Findings:
+def noise_in(asked: Recall, hits: Sequence[Memory]) -> RecallQuality:
     wordings = [words_compared(each.text) for each in hits]
     repeated = {
         rank
@@ -29,7 +29,7 @@ def noise_in(asked: Recall, hits: Sequence[Memory]) -> Findings:
         if hit.id in asked.unhelpful_ids
         or (_is_trivia(hit) and _has_weighty_match(asked, hits[rank + 1 :]))
     }
-    return Findings(
+    return RecallQuality(
         recalls=1,
         hits=len(hits),
         repeated_hits=len(repeated),

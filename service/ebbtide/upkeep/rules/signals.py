@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from ebbtide.core.job import Job
 from ebbtide.upkeep.rules import tuning
-from ebbtide_graph.records import Findings
+from ebbtide_graph.records import RecallQuality
 from ebbtide_graph.upkeep.measurements import Sample
 from ebbtide_graph.upkeep.runs import Signal
 
@@ -34,7 +34,7 @@ def of_backlogs(backlogs: Mapping[Job, int], active: int) -> list[Signal]:
     ]
 
 
-def of_findings(found: Findings) -> list[Signal]:
+def of_quality(found: RecallQuality) -> list[Signal]:
     repeated = _share(found.repeated_hits, found.hits)
     return [
         _at_most("redundancy", repeated, MOST_REPEATED, "of recent hits repeat a better hit"),

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta
 
-from ebbtide_graph.records import Findings, Policy, Tuning
+from ebbtide_graph.records import Policy, RecallQuality, Tuning
 
 REGRET_TARGET = 0.02
 NOISE_TARGET = 0.2
 FEWEST_RECALLS_TO_RAISE = 20
-# Findings are halved past this many recalls, so that old ones count for ever less.
+# Counts are halved past this many recalls, so that old ones count for ever less.
 WINDOW = 100
 
 FIRST_STEP = 0.04
@@ -38,17 +38,17 @@ INTERVAL_SLACK = 0.25
 TUNED = ("prune_threshold", "suppress_threshold", "compress_threshold", "reconsolidate_days")
 
 
-def regret(findings: Findings) -> float | None:
-    chances = max(findings.recalls, findings.regrets)
-    return findings.regrets / chances if chances else None
+def regret(quality: RecallQuality) -> float | None:
+    chances = max(quality.recalls, quality.regrets)
+    return quality.regrets / chances if chances else None
 
 
-def noise(findings: Findings) -> float | None:
-    return findings.noisy_hits / findings.hits if findings.hits else None
+def noise(quality: RecallQuality) -> float | None:
+    return quality.noisy_hits / quality.hits if quality.hits else None
 
 
 def tuned(
-    policy: Policy, found: Sequence[Findings], lowest_wanted: float | None, now: datetime
+    policy: Policy, found: Sequence[RecallQuality], lowest_wanted: float | None, now: datetime
 ) -> Policy:
     """`lowest_wanted` is the lowest retention that a regretted or relied-on memory will come to."""
     tuning = policy.tuning
@@ -154,14 +154,14 @@ def _moved(policy: Policy, target: float, reason: str, now: datetime) -> Policy:
         suppress_threshold=target,
         compress_threshold=round(max(target, min(1.0, policy.compress_threshold + step)), 3),
         tuning=replace(
-            policy.tuning, unweighed=Findings(), last_step=step, moved_at=now, reason=reason
+            policy.tuning, unweighed=RecallQuality(), last_step=step, moved_at=now, reason=reason
         ),
     )
 
 
-def _added(old: Findings, new: Sequence[Findings]) -> Findings:
+def _added(old: RecallQuality, new: Sequence[RecallQuality]) -> RecallQuality:
     kept = 0.5 if old.recalls >= WINDOW else 1.0
-    return Findings(
+    return RecallQuality(
         **{
             name: kept * count + sum(getattr(each, name) for each in new)
             for name, count in asdict(old).items()
