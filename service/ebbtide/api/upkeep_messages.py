@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from typing import Any
 
 from ebbtide.upkeep.rules import reporting
 from ebbtide.v1 import upkeep_pb2 as pb
@@ -28,7 +29,7 @@ def change(record: Change) -> pb.Change:
 
 
 def run(record: Run, examples: Mapping[str, Change]) -> pb.Run:
-    fields = asdict(record) | {
+    fields: dict[str, Any] = asdict(record) | {
         "trigger": f"TRIGGER_{record.trigger.name}",
         "status": f"RUN_STATUS_{record.status.name}",
         "examples": [change(examples[each]) for each in record.example_ids if each in examples],
