@@ -2,7 +2,7 @@
 
 import json
 
-from ebbtide.models.catalogue import EMBEDDER, MODELS
+from ebbtide.models.catalogue import EMBEDDER, MODELS, READER
 from ebbtide.models.loading import answer, build
 from ebbtide.models.network import Network
 from ebbtide.settings import Settings
@@ -17,8 +17,8 @@ PAIRS = [
 
 def main() -> None:
     for model in MODELS:
-        network = Network(build(model, Settings().cache), model.window)
-        inputs = [pair[1:] if model is EMBEDDER else pair for pair in PAIRS]
+        network = Network(build(model, Settings().cache), model.cut_at)
+        inputs = [pair[1:] if model in (EMBEDDER, READER) else pair for pair in PAIRS]
         rows = [
             json.dumps({"texts": texts, "answer": [round(x, 2) for x in answer(network, texts)]})
             for texts in inputs

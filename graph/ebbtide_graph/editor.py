@@ -38,18 +38,28 @@ class Editor:
         run_id: str | None = None,
         fence: int | None = None,
         dry_run: bool = False,
+        is_slow: bool = False,
     ) -> Result:
-        """`change` may run more than once, and must have no effect outside its draft."""
+        """`change` may run more than once, and must have no effect outside its draft.
+
+        A slow one, which runs models, is first drafted without the turn, so that no one waits.
+        """
+
+        async def drafted() -> tuple[Draft, Result]:
+            base = await self._store.namespace(namespace)
+            draft = Draft(self._store, base, self._clock(), run_id)
+            return draft, await change(draft)
+
+        early = await drafted() if is_slow else None
         async with self.turn(namespace):
             for _ in range(ATTEMPTS):
-                base = await self._store.namespace(namespace)
-                draft = Draft(self._store, base, self._clock(), run_id)
-                result = await change(draft)
+                draft, result = early or await drafted()
                 try:
                     if not dry_run:
                         await commit(draft, fence)
                 except RevisionMovedError:
-                    await asyncio.sleep(random.uniform(0, LONGEST_PAUSE_SECONDS))
+                    await asyncio.sleep(0 if early else random.uniform(0, LONGEST_PAUSE_SECONDS))
+                    early = None
                 else:
                     return result
         raise StoreUnavailableError(f"Too many writers are changing {namespace!r}. Try again.")

@@ -142,6 +142,8 @@ class Memory:
     wording_id: str
     # Set when upkeep picks a better wording. The judge reads this one, so merges cannot drift.
     first_wording: str | None = None
+    # Where the claims of the judged text lie, and their kinds, as JSON. None until it is read.
+    reading: str | None = None
     # Equal for notes that fill one template with other values. None if it has no such values.
     shape: str | None = None
     subject: str = ""
@@ -226,6 +228,8 @@ class Observation:
     metadata_json: str = "{}"
     observed_at: datetime
     recorded_at: datetime
+    # Set if no one wrote this: it is what still held of that observation, word for word.
+    excerpt_of: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)

@@ -72,7 +72,7 @@ def compounds(text: str) -> list[list[str]]:
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     """The word's script chooses the language, since a few words are too few to tell it by."""
-    stemmer = _STEMMERS.get(unicodedata.name(word[0], "").partition(" ")[0])
+    stemmer = _STEMMERS.get(unicodedata.name(word[:1] or " ", "").partition(" ")[0])
     if stemmer is None or any(map(str.isdigit, word)):
         return word
     return str(stemmer.stemWord(word)) or word

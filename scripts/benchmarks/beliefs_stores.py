@@ -14,10 +14,10 @@ import numpy as np
 
 from ebbtide import Client
 from ebbtide.api.embedded import RunningService
-from ebbtide.beliefs.rules.verdicts import Relation
 from ebbtide.client.results import State
 from ebbtide.models.catalogue import JUDGE
 from ebbtide.models.embedder import Embedder
+from ebbtide.models.judge.verdicts import Relation
 from ebbtide.models.loading import build
 from ebbtide.models.network import Network
 from ebbtide_graph.records import Vector

@@ -87,7 +87,7 @@ class SimulatedClock:
 
 def instrument(context: Context) -> Counter[str]:
     """Caches the models' outputs. Returns a live count of the statements sent to Neo4j."""
-    embed, compare = _cached(context.embedder.embed), _cached(context.judge.compare)
+    embed, read = _cached(context.embedder.embed), _cached(context.reader.read)
     embed_query = context.embedder.embed_query
     queries: dict[str, Any] = {}
 
@@ -100,7 +100,7 @@ def instrument(context: Context) -> Counter[str]:
         return queries[query]
 
     vars(context.embedder).update(embed=embed_all, embed_query=embed_one)
-    vars(context.judge).update(compare=compare)
+    vars(context.reader).update(read=read)
 
     sent: Counter[str] = Counter()
 

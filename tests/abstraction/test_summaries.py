@@ -3,11 +3,11 @@
 from random import Random
 
 import pytest
+from ebbtide.reading.distinct import are_separate
 
 from ebbtide.abstraction.rules import patterns
 from ebbtide.abstraction.rules.patterns import DAY, Remark
 from ebbtide.abstraction.rules.summaries import statement
-from ebbtide.reading.distinct import are_separate
 from ebbtide.reading.templates import shape
 
 A_MONDAY = 2900 * 7 * DAY + 4 * DAY

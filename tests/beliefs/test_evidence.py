@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from ebbtide.beliefs.changes import open_dispute
-from ebbtide.beliefs.rules.verdicts import Relation, Verdict
 from ebbtide.errors import InvalidArgumentError
+from ebbtide.models.judge.verdicts import Relation, Verdict
 
 FERRY = "The ferry runs."
 

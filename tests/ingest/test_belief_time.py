@@ -6,8 +6,8 @@ from itertools import groupby
 
 import pytest
 
-from ebbtide.beliefs.rules.verdicts import Relation, Verdict
 from ebbtide.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
+from ebbtide.models.judge.verdicts import Relation, Verdict
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
 

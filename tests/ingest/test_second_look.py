@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from ebbtide.beliefs.rules.verdicts import Relation, Verdict
+from ebbtide.models.judge.verdicts import Relation, Verdict
 from ebbtide_graph.ingest.second_look import adopt_judge
 
 ALDER, BIRCH, CEDAR = (f"The build host is {each}." for each in ("alder", "birch", "cedar"))

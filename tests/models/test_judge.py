@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from ebbtide.beliefs.rules.verdicts import Neighbour, Relation
 from ebbtide.models.judge import Judge
+from ebbtide.models.judge.verdicts import Neighbour, Relation
 from ebbtide.settings import Settings
 
 CACHE = Settings().cache

@@ -1,11 +1,11 @@
 """The checks around the judge that need no model."""
 
 import pytest
-
-from ebbtide.beliefs.rules.verdicts import Neighbour
-from ebbtide.ingest.rules.shortlist import MOST, shortlist
-from ebbtide.reading.details import particulars_agree
 from ebbtide.reading.distinct import are_separate
+
+from ebbtide.ingest.rules.shortlist import MOST, shortlist
+from ebbtide.models.judge.verdicts import Neighbour
+from ebbtide.reading.details import details_agree
 from ebbtide.reading.wording import sentences
 
 
@@ -34,8 +34,8 @@ from ebbtide.reading.wording import sentences
     ],
 )
 def test_notes_that_differ_in_a_particular_cannot_merge(one, other):
-    assert not particulars_agree(one, other)
-    assert not particulars_agree(other, one)
+    assert not details_agree(one, other)
+    assert not details_agree(other, one)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_notes_that_differ_in_a_particular_cannot_merge(one, other):
     ],
 )
 def test_other_spellings_of_a_particular_agree(one, other):
-    assert particulars_agree(one, other)
+    assert details_agree(one, other)
 
 
 @pytest.mark.parametrize(

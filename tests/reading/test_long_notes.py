@@ -13,9 +13,9 @@ from regex_steps import search_steps
 
 import ebbtide
 from ebbtide.abstraction.rules import similarity, summaries
-from ebbtide.beliefs.rules.verdicts import Neighbour
 from ebbtide.ingest.rules.shortlist import shortlist
 from ebbtide.limits import TEXT_BYTES
+from ebbtide.models.judge.verdicts import Neighbour
 from ebbtide.reading import details, distinct, repeats, templates, wording
 
 PIECES = [*"aZ7 \n.,-_/=:'é\u0301字", "the ", "Ana ", "Is it? ", "0x", "1,000 ", "a.b "]
@@ -48,7 +48,7 @@ def read_in_every_way(body):
     distinct.are_separate_occasions(one, other, distinct.ONE_OCCASION * 2)
     details.differ_only_in_figures(one, other)
     details.differ_in_last_slot(one, other)
-    details.particulars_agree(one, other)
+    details.details_agree(one, other)
     similarity.could_join_a_group(one)
     similarity.may_be_kin(one, other)
     similarity.adds_nothing(one, [similarity.Saying("mem", None, other, 1, True)])
@@ -134,8 +134,8 @@ def test_a_pile_of_accents_is_sorted_a_little_at_a_time():
 @pytest.mark.parametrize("digits", [20, 400, 4000])
 def test_long_numbers_that_differ_in_the_last_digit_do_not_agree(digits):
     one, other = (f"The serial is {'4' * digits}{last}." for last in "12")
-    assert details.particulars_agree(one, one)
-    assert not details.particulars_agree(one, other)
+    assert details.details_agree(one, one)
+    assert not details.details_agree(one, other)
 
 
 @pytest.mark.parametrize("unit", ["x", "7", " ", "\u0301\u0316"], ids=ascii)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ebbtide.beliefs.changes import open_dispute
-from ebbtide.beliefs.rules.verdicts import Relation, Verdict
+from ebbtide.models.judge.verdicts import Relation, Verdict
 from ebbtide.retention.reconsolidate import PaceBoosts
 from ebbtide.retention.rules.scoring import HIDING, Action, fate, retention, verdict
 from ebbtide.upkeep.jobs import JOBS

@@ -39,8 +39,11 @@ class Probe:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Nearby:
     id: str
-    text: str
+    judged_text: str
+    reading: str | None
     source: str
+    thread: str
+    last_observed_at: datetime
     key: str | None
     cosine: float
 

@@ -18,5 +18,6 @@ CALL (probe) {
 }
 MATCH (p)-[:OF]->(m)
 WITH probe.number AS number, m, max(vector.similarity.cosine(p.embedding, probe.vector)) AS score
-RETURN number, m.id AS id, coalesce(m.first_wording, m.text) AS text, m.source AS source,
+RETURN number, m.id AS id, coalesce(m.first_wording, m.text) AS judged_text, m.reading AS reading,
+  m.source AS source, m.thread AS thread, toString(m.last_observed_at) AS last_observed_at,
   m.key AS key, 2 * score - 1 AS cosine

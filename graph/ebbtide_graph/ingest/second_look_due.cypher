@@ -1,8 +1,9 @@
 // An index cannot seek for <>, so this asks for what lies on either side.
-CALL () {
+UNWIND ['judged', 'unjudged'] AS kind
+CALL (kind) {
   MATCH (m:Memory)
   USING INDEX SEEK m:Memory(namespace, kind, judge_version, last_observed_at, sequence)
-  WHERE m.namespace = $namespace AND m.kind = 'judged' AND m.judge_version < $version
+  WHERE m.namespace = $namespace AND m.kind = kind AND m.judge_version < $version
     AND m.last_observed_at IS NOT NULL AND m.sequence IS NOT NULL
     AND ($after IS NULL OR [m.judge_version, m.last_observed_at, m.sequence] > $after)
   RETURN m
@@ -10,7 +11,7 @@ CALL () {
   UNION ALL
   MATCH (m:Memory)
   USING INDEX SEEK m:Memory(namespace, kind, judge_version, last_observed_at, sequence)
-  WHERE m.namespace = $namespace AND m.kind = 'judged' AND m.judge_version > $version
+  WHERE m.namespace = $namespace AND m.kind = kind AND m.judge_version > $version
     AND m.last_observed_at IS NOT NULL AND m.sequence IS NOT NULL
     AND ($after IS NULL OR [m.judge_version, m.last_observed_at, m.sequence] > $after)
   RETURN m

@@ -69,6 +69,7 @@ LET memories = COLLECT {
     m.valid_from.epochSeconds, m.last_observed_at.epochSeconds,
     m.importance, m.priority, m.trust, m.contradiction, m.stability,
     m.reviewed_at.epochSeconds, m.last_used_at.epochSeconds, m.use_count, m.forgotten, m.stale,
+    coalesce(m.reading CONTAINS '"foreign"', false),
     [(m)-[:CONTRADICTS]->(newer) | newer.id],
     CASE m.state WHEN 'compressed' THEN [(m)<-[:ABSTRACTS]-(parent) | parent.id] ELSE [] END,
     CASE m.kind WHEN 'abstraction' THEN COUNT { (m)-[:ABSTRACTS]->() } ELSE 0 END

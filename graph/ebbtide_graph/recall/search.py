@@ -52,6 +52,8 @@ class Facts(NamedTuple):
     use_count: int
     forgotten: bool
     stale: bool
+    # The judge cannot read it.
+    foreign: bool
     newer_rivals: list[str]
     parents: list[str]
     source_count: int

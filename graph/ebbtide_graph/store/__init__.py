@@ -96,6 +96,11 @@ class Store:
         return {row["observation"]["id"]: from_row(Observation, row["observation"]) for row in rows}
 
     @rereads
+    async def excerpts_of(self, namespace: str, ids: Sequence[str]) -> list[Observation]:
+        rows = await self.database.read("store/excerpts_of", namespace=namespace, ids=ids)
+        return [from_row(Observation, row["observation"]) for row in rows]
+
+    @rereads
     async def events(
         self, namespace: str, memory_ids: Collection[str], skip: int = 0, limit: int = UNLIMITED
     ) -> list[Event]:

@@ -128,7 +128,12 @@ async def _matched(draft: Draft, matches: Sequence[Match]) -> list[Observation]:
 async def _named(draft: Draft, target_id: str) -> tuple[list[Observation], bool]:
     """The observations that an id stands for, and whether they are all that their memory has."""
     if not target_id.startswith("obs_"):
-        return await draft.observations((await load_one(draft, target_id)).id), True
+        own = await draft.observations((await load_one(draft, target_id)).id)
+        # The note that it was part of says the same, in each of its wordings.
+        origins = [each.excerpt_of for each in own if each.excerpt_of]
+        wholes = (await draft.store.observations_by_id(draft.namespace, origins)).values()
+        ids = [each.memory_id for each in wholes]
+        return own + await draft.store.observations(draft.namespace, ids), True
     observation = await load_observation(draft, target_id)
     memory = await load_one(draft, observation.memory_id)
     if memory.is_abstraction:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ebbtide.abstraction.editing import rebuild
-from ebbtide.beliefs.changes import pointers_from
+from ebbtide.beliefs.changes import Cause, pointers_from
 from ebbtide.beliefs.evidence import resting_on
 from ebbtide.beliefs.rules.transitions import Move, moved, moved_if_allowed
 from ebbtide.core.context import Context
-from ebbtide.reading.vocabulary import telling_words
+from ebbtide.reading.wording import telling_words
 from ebbtide_graph.admin import erasing
 from ebbtide_graph.beliefs.chains import stored_chain
 from ebbtide_graph.draft import Draft
@@ -22,6 +22,7 @@ async def remove_observations(
     context: Context, draft: Draft, leaving: Sequence[Observation]
 ) -> None:
     """A memory goes with its last observation."""
+    leaving = await _with_excerpts(draft, leaving)
     leaving_ids = {each.id for each in leaving}
     touched = {each.id for each in await draft.load(each.memory_id for each in leaving)}
     staying: dict[str, list[Observation]] = {}
@@ -50,6 +51,12 @@ async def remove_observations(
 
     quoting = {abstraction_id for abstraction_id, text in versions if gives_away(text)}
     above = await _abstractions_above(draft, touched, quoting | _former_parents(events, touched))
+    misquoted = await _losing_their_wording(draft, events, unindexed)
+    if others := misquoted - touched:
+        events += await erasing.events_about(draft, others)
+    for pointer in await draft.edges(misquoted - gone, EdgeType.RETIRED_BY):
+        if pointer.kind == Cause.JUDGE and not gone & {pointer.start, pointer.end}:
+            draft.put_edge(replace(pointer, reason=ERASED_REASON))
     for memory_id, rest in staying.items():
         await _rest_on(draft, draft.memories[memory_id], rest)
     old_versions = await _reword(context, draft, above, gone, touched)
@@ -70,9 +77,38 @@ async def remove_observations(
             _without_reasons(each)
             for each in events
             if each.memory_id not in gone
-            and (_may_quote(each, gone) or (each.memory_id in staying and gives_away(each.reason)))
+            and (
+                _may_quote(each, gone | misquoted)
+                or (each.memory_id in staying and gives_away(each.reason))
+            )
         ],
     )
+
+
+async def _with_excerpts(draft: Draft, leaving: Sequence[Observation]) -> list[Observation]:
+    """A note and what was kept of it hold the same words, so neither outlives the other."""
+    found = {each.id: each for each in leaving}
+    latest = list(leaving)
+    while latest:
+        origins = [each.excerpt_of for each in latest if each.excerpt_of]
+        related = await draft.store.excerpts_of(draft.namespace, [each.id for each in latest])
+        related += (await draft.store.observations_by_id(draft.namespace, origins)).values()
+        latest = [each for each in related if each.id not in found]
+        found |= {each.id: each for each in latest}
+    return list(found.values())
+
+
+async def _losing_their_wording(
+    draft: Draft, events: Iterable[Event], unindexed: Sequence[Observation]
+) -> set[str]:
+    """The memories whose pointers may quote an erased text, as the judge's reasons do."""
+    quoted = {x.memory_id for x in unindexed if x.text == draft.memories[x.memory_id].judged_text}
+    former_hosts = await draft.load(
+        each.evidence_id
+        for each in events
+        if each.memory_id in quoted and each.action in ("restore", "split") and each.evidence_id
+    )
+    return quoted | {each.id for each in former_hosts}
 
 
 def _words(texts: Iterable[str]) -> set[str]:

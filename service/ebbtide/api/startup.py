@@ -13,8 +13,8 @@ from ebbtide.core.context import Clock, Context
 from ebbtide.core.usage import UsageLog
 from ebbtide.errors import FailedPreconditionError
 from ebbtide.models.embedder import load_embedder
-from ebbtide.models.judge import Judge
-from ebbtide.models.judging import AsyncJudge
+from ebbtide.models.judge.judge import LocalJudge
+from ebbtide.models.reader import LocalReader
 from ebbtide.models.reranker import Reranker
 from ebbtide.settings import Settings
 from ebbtide_graph.database import Database
@@ -32,9 +32,9 @@ async def open_context(settings: Settings, clock: Clock, resources: AsyncExitSta
     embedder = asyncio.create_task(
         asyncio.to_thread(load_embedder, settings.embedder, settings.cache)
     )
-    judge = asyncio.create_task(asyncio.to_thread(Judge, settings.cache))
+    judging = asyncio.create_task(asyncio.to_thread(_reader_and_judge, settings))
     resources.callback(embedder.cancel)
-    resources.callback(judge.cancel)
+    resources.callback(judging.cancel)
     database = await connect(settings, resources)
     # First, so that a Neo4j that is away is reported once, and not by the warm-up too.
     await database.server_agent()
@@ -46,16 +46,23 @@ async def open_context(settings: Settings, clock: Clock, resources: AsyncExitSta
     usage = UsageLog(store)
     resources.push_async_callback(usage.flush)
     run_in_background(usage.keep_flushing(), resources)
+    reader, judge = await judging
     return Context(
         store=store,
         editor=Editor(store, clock),
         usage=usage,
         embedder=await embedder,
-        judge=AsyncJudge(await judge),
+        reader=reader,
+        judge=judge,
         reranker=Reranker(settings.reranker, settings.cache),
         clock=clock,
         secret=info.secret,
     )
+
+
+def _reader_and_judge(settings: Settings) -> tuple[LocalReader, LocalJudge]:
+    """One after the other, since they share a download and a tokenizer."""
+    return LocalReader(settings.cache), LocalJudge(settings.cache)
 
 
 async def connect(settings: Settings, resources: AsyncExitStack) -> Database:

@@ -5,8 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 
 from ebbtide.beliefs.rules.transitions import Move, moved
-from ebbtide.beliefs.rules.verdicts import Verdict
 from ebbtide.errors import FailedPreconditionError, NotFoundError
+from ebbtide.models.judge.verdicts import Verdict
 from ebbtide_graph.beliefs.chains import drafted_chain
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Edge, EdgeType, Memory, Observation, State

@@ -7,7 +7,9 @@ from datetime import datetime
 from ebbtide.beliefs.rules.transitions import Move, moved, moved_if_allowed
 from ebbtide.core.notes import Arrival, Note, embed_wordings
 from ebbtide.models.embedder import Embedder
+from ebbtide.reading.claims import Reading
 from ebbtide.reading.repeats import speaker
+from ebbtide.reading.scope import is_assistant
 from ebbtide.reading.templates import shape
 from ebbtide.retention.rules import fading
 from ebbtide_graph.draft import Draft
@@ -18,6 +20,7 @@ DEFAULT_STRATEGIC = 0.5
 
 
 def create(draft: Draft, arrival: Arrival, judge_version: str) -> Observation:
+    """A memory that the judge can weigh is due a second look. Others are done with it."""
     note = arrival.note
     observation = _observe(draft, arrival, new_id("mem"))
     importance = _importance(note)
@@ -29,6 +32,7 @@ def create(draft: Draft, arrival: Arrival, judge_version: str) -> Observation:
             kind=Kind.JUDGED if note.judge else Kind.UNJUDGED,
             text=note.text,
             wording_id=observation.id,
+            reading=arrival.reading.stored,
             subject=note.subject,
             key=note.key,
             source=note.source,
@@ -45,7 +49,7 @@ def create(draft: Draft, arrival: Arrival, judge_version: str) -> Observation:
             pinned=note.pinned,
             shape=shape(note.text, note.subject, note.source, note.metadata_json),
             usage=fading.unused(arrival.at),
-            marks=Marks(judge_version=judge_version),
+            marks=Marks(judge_version="" if arrival.is_judged else judge_version),
         )
     )
     draft.add_passages(arrival.wording.passages(observation.memory_id, arrival.fingerprint))
@@ -161,21 +165,28 @@ def _reinforced(memory: Memory, arrival: Arrival) -> Memory:
 
 
 def _showing(memory: Memory, latest: Observation) -> Memory:
-    """In the first person, the source says whose fact it is, whoever repeats it."""
+    """In the first person, the source says whose fact it is, whoever repeats it.
+
+    Nor does an assistant make a fact its own by repeating it.
+    """
     is_personal = any(speaker(text, "") is not None for text in (memory.judged_text, memory.text))
+    if memory.reading:
+        is_personal |= Reading.from_stored(memory.judged_text, memory.reading).lacks_subject
     return replace(
         memory,
         last_observed_at=latest.observed_at,
-        source=memory.source if is_personal else latest.source,
+        source=memory.source if is_personal or is_assistant(latest.source) else latest.source,
         thread=latest.thread,
         metadata_json=latest.metadata_json,
     )
 
 
 def resting_on(memory: Memory, observations: Sequence[Observation]) -> Memory:
-    first = observations[0]
+    first, was_read = observations[0], memory.judged_text
     if memory.wording_id not in {each.id for each in observations}:
         memory = replace(memory, text=first.text, wording_id=first.id)
+    if memory.text != was_read:
+        memory = replace(memory, reading=None).with_marks(judge_version="")
     source = next(each.source for each in observations if each.id == memory.wording_id)
     return replace(
         _showing(replace(memory, source=source, first_wording=None), observations[-1]),

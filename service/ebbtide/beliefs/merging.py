@@ -7,7 +7,6 @@ from datetime import datetime
 from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, pointers_from
 from ebbtide.beliefs.evidence import lasting_until
 from ebbtide.beliefs.rules.transitions import Move, moved
-from ebbtide.reading.distinct import are_separate_occasions
 from ebbtide.retention.rules import fading
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Edge, EdgeType, Memory, State
@@ -15,11 +14,9 @@ from ebbtide_graph.records import Edge, EdgeType, Memory, State
 
 async def can_absorb(draft: Draft, first: Memory, repeat: Memory) -> bool:
     both = first, repeat
-    apart = repeat.valid_from - first.last_observed_at
     return (
         all(x.state is State.ACTIVE and not (x.marks.spared or x.feedback.forgotten) for x in both)
         and not is_safe_from_the_judge(repeat)
-        and not are_separate_occasions(repeat.judged_text, first.judged_text, apart)
         and not await draft.edges([repeat.id], EdgeType.ABSTRACTS)
         # A filter that found the repeat must still find the belief.
         and await _filterable(draft, repeat) <= await _filterable(draft, first)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ebbtide.beliefs import evidence
 from ebbtide.beliefs.changes import Cause, load_observation, load_one, pointers_from, retire
+from ebbtide.beliefs.replacing import withdraw_the_rest
 from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.errors import FailedPreconditionError
 from ebbtide.models.embedder import Embedder
@@ -44,6 +45,8 @@ async def _reactivate(draft: Draft, memory_id: str, reason: str) -> Memory:
         ],
         remove=pointers + parents + disputes,
     )
+    if state is State.RETIRED:
+        await withdraw_the_rest(draft, restored)
     if state is State.RETIRED and memory.key:
         await _take_back_key(draft, restored, memory.key)
     return restored

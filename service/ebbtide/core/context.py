@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from ebbtide.core.traffic import Traffic
 from ebbtide.core.usage import UsageLog
 from ebbtide.models.embedder import Embedder
-from ebbtide.models.judging import AsyncJudge
+from ebbtide.models.protocols import Judge, Reader
 from ebbtide.models.reranker import Reranker
 from ebbtide_graph.editor import Editor
 from ebbtide_graph.store import Store
@@ -25,7 +25,8 @@ class Context:
     editor: Editor
     usage: UsageLog
     embedder: Embedder
-    judge: AsyncJudge
+    reader: Reader
+    judge: Judge
     reranker: Reranker
     clock: Clock
     # Keys the hashes in receipts.

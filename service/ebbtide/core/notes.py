@@ -7,6 +7,8 @@ from enum import StrEnum
 from itertools import islice
 
 from ebbtide.models.embedder import Embedder
+from ebbtide.reading.claims import Reading
+from ebbtide.reading.scope import Statement
 from ebbtide_graph.records import MemoryView, Observation, Passage, Vector
 
 
@@ -73,9 +75,19 @@ class Arrival:
     """A note with all that was worked out before it meets the store."""
 
     note: Note
+    reading: Reading
     wording: Wording
+    search_vectors: Sequence[Vector]
     fingerprint: str
     at: datetime
+
+    @property
+    def is_judged(self) -> bool:
+        return self.note.judge and bool(self.reading.facts)
+
+    @property
+    def statement(self) -> Statement:
+        return Statement(self.reading, self.note.source, self.note.thread, self.at)
 
 
 class Outcome(StrEnum):

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ebbtide.core.notes import Arrival
-from ebbtide.reading.repeats import have_different_speakers
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.ingest import lookups
 from ebbtide_graph.ingest.lookups import Nearby, Probe, Turn
@@ -30,7 +29,7 @@ class Neighbourhood:
                 at=each.at,
                 subject=each.note.subject,
                 text=each.note.text,
-                vectors=each.wording.vectors,
+                vectors=each.search_vectors,
                 fingerprint=each.fingerprint,
                 thread=each.note.thread,
             )
@@ -56,7 +55,7 @@ class Neighbourhood:
             each
             for each in self._probes
             if firsts[each.fingerprint] is each
-            and self._arrivals[each.number].note.judge
+            and self._arrivals[each.number].is_judged
             and not self._twins[each.number]
         ]
         for start in range(0, len(wanted), SEARCHED_TOGETHER):
@@ -77,7 +76,10 @@ class Neighbourhood:
             each.memory_id for each in draft.new_passages if each.fingerprint == arrival.fingerprint
         ]
         found = [draft.memories[each] for each in dict.fromkeys(stored + drafted)]
-        return [each for each in found if each.ends_at > arrival.at]
+        is_personal, source = arrival.reading.lacks_subject, arrival.note.source
+        return [
+            x for x in found if x.ends_at > arrival.at and (x.source == source or not is_personal)
+        ]
 
     def key_holders(self, number: int) -> list[Memory]:
         arrival = self._arrivals[number]
@@ -106,17 +108,16 @@ class Neighbourhood:
         return latest.memory_id if latest else None
 
     async def nearby(self, number: int) -> list[Nearby]:
-        """The beliefs that the judge may weigh this note against, nearest first."""
+        """The beliefs that the judge may weigh this note against. One may come twice."""
         if number not in self._searches:
             self._begin_search([self._probes[number]])
         stored = (await self._searches[number])[number]
         arrival, known = self._arrivals[number], self._draft.memories
-        found = [
+        return [
             each
             for each in stored + self._drafted_nearby(arrival)
             if each.id not in known or known[each.id].ends_at > arrival.at
         ]
-        return comparable(found, arrival.note.text, arrival.note.source, arrival.note.key)
 
     def _begin_search(self, probes: Sequence[Probe]) -> None:
         async def search() -> dict[int, list[Nearby]]:
@@ -127,12 +128,15 @@ class Neighbourhood:
         self._searches |= {each.number: task for each in probes}
 
     def _drafted_nearby(self, arrival: Arrival) -> list[Nearby]:
-        vectors = np.array(arrival.wording.vectors)
+        vectors = np.array(arrival.search_vectors)
         found = [
             Nearby(
                 id=memory.id,
-                text=memory.judged_text,
+                judged_text=memory.judged_text,
+                reading=memory.reading,
                 source=memory.source,
+                thread=memory.thread,
+                last_observed_at=memory.last_observed_at,
                 key=memory.key,
                 cosine=float((vectors @ passage.embedding).max()),
             )
@@ -146,20 +150,9 @@ class Neighbourhood:
         return found[:cut] + _sharing_rare_words(arrival.note.text, found[cut:])
 
 
-def comparable(found: Sequence[Nearby], text: str, source: str, key: str | None) -> list[Nearby]:
-    """Each belief once, nearest first, without those of another key or another speaker."""
-    nearest = {
-        each.id: each
-        for each in sorted(found, key=lambda each: each.cosine)
-        if not (key and each.key)
-        and not have_different_speakers(text, source, each.text, each.source)
-    }
-    return sorted(nearest.values(), key=lambda each: -each.cosine)
-
-
 def _sharing_rare_words(text: str, others: Sequence[Nearby]) -> list[Nearby]:
     wanted = set(terms(text))
-    shared = [wanted.intersection(terms(each.text)) for each in others]
+    shared = [wanted.intersection(terms(each.judged_text)) for each in others]
     counts = Counter(word for each in shared for word in each)
     scores = [sum(1 / counts[word] for word in each) for each in shared]
     best = sorted(range(len(others)), key=lambda index: -scores[index])

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge
-from ebbtide.beliefs.rules.verdicts import Neighbour, Relation, Verdict
+from ebbtide.core.context import Context
 from ebbtide.core.notes import Arrival
+from ebbtide.core.reading import statements
 from ebbtide.ingest.neighbours import Neighbourhood
-from ebbtide.models.judging import AsyncJudge
-from ebbtide.reading.distinct import are_separate_occasions
+from ebbtide.ingest.rivals import likely_rivals, weigh
+from ebbtide.models.judge.verdicts import Look, Relation, Verdict
 from ebbtide.reading.repeats import normalised
 from ebbtide_graph.beliefs.chains import drafted_chain
 from ebbtide_graph.draft import Draft
@@ -43,11 +44,8 @@ class Findings:
 
 
 class Comparer:
-    """Keeps its verdicts, so a batch that lost a race is judged only against what came between."""
-
-    def __init__(self, judge: AsyncJudge) -> None:
-        self._judge = judge
-        self._verdicts: dict[tuple[str, str], Verdict] = {}
+    def __init__(self, context: Context) -> None:
+        self._context = context
 
     async def relate(
         self, draft: Draft, arrival: Arrival, neighbourhood: Neighbourhood, number: int
@@ -56,21 +54,20 @@ class Comparer:
             arrival, neighbourhood.twins(number), neighbourhood.key_holders(number)
         )
         repeats = [draft.memories[each.memory_id] for each in findings.of(Relation.SAME)]
-        if not arrival.note.judge or any(each.held_at(arrival.at) for each in repeats):
+        if not arrival.is_judged or any(each.held_at(arrival.at) for each in repeats):
             return findings
 
         nearby = await neighbourhood.nearby(number)
-        findings.cosines = {each.id: each.cosine for each in nearby}
+        findings.cosines = {each.id: each.cosine for each in sorted(nearby, key=lambda x: x.cosine)}
         unsettled = [
             each
             for each in nearby
             if each.id not in findings.by_id and each.id != arrival.note.supersedes
         ]
-        if unsettled:
-            neighbours = [Neighbour(each.text, each.cosine) for each in unsettled]
-            chosen = await self._judge.shortlist(arrival.note.text, neighbours)
-            memories = await draft.load(unsettled[each].id for each in chosen)
-            await self._weigh(arrival, memories, findings)
+        chosen = await likely_rivals(
+            self._context, arrival.statement, arrival.note.key, unsettled, Look.QUICK
+        )
+        await self._weigh(arrival, await draft.load(chosen), findings)
         if not arrival.note.key:
             await self._weigh_chain_neighbours(draft, arrival, findings)
         _limit_the_judge(draft, arrival, findings)
@@ -79,17 +76,15 @@ class Comparer:
     async def _weigh(
         self, arrival: Arrival, memories: Sequence[Memory], findings: Findings
     ) -> None:
+        said, note = await statements(self._context.reader, memories), arrival.statement
         pairs = [
-            (arrival.note.text, each.judged_text)
-            if each.valid_from > arrival.at
-            else (each.judged_text, arrival.note.text)
-            for each in memories
+            (note, each) if memory.valid_from > arrival.at else (each, note)
+            for memory, each in zip(memories, said, strict=True)
         ]
-        if unseen := [each for each in dict.fromkeys(pairs) if each not in self._verdicts]:
-            self._verdicts.update(zip(unseen, await self._judge.compare(unseen), strict=True))
+        verdicts = await weigh(self._context, pairs, Look.QUICK)
         findings.pairs_judged += len(pairs)
-        for memory, pair in zip(memories, pairs, strict=True):
-            findings.add(memory.id, self._verdicts[pair], Cause.JUDGE)
+        for memory, verdict in zip(memories, verdicts, strict=True):
+            findings.add(memory.id, verdict, Cause.JUDGE)
 
     async def _weigh_chain_neighbours(
         self, draft: Draft, arrival: Arrival, findings: Findings
@@ -159,14 +154,11 @@ def _limit_the_judge(draft: Draft, arrival: Arrival, findings: Findings) -> None
             if memory.valid_from > arrival.at
             else is_safe_from_the_judge(memory)
         )
-        if verdict.relation is Relation.SUPERSEDES and older_is_safe:
+        # Notes that arrive out of order come apart on the second look, which takes them in order.
+        is_in_order = memory.last_observed_at <= arrival.at and memory.valid_to is None
+        must_wait = older_is_safe or (verdict.partial and not is_in_order)
+        if verdict.relation is Relation.SUPERSEDES and must_wait:
             findings.add(memory.id, replace(verdict, relation=Relation.DISPUTES), Cause.JUDGE)
-        elif verdict.relation is Relation.SAME and not _may_merge(arrival, memory):
+        elif verdict.relation is Relation.SAME and note.key:
+            # The value under a key is always the caller's own words.
             findings.add(memory.id, replace(verdict, relation=Relation.COMPATIBLE), Cause.JUDGE)
-
-
-def _may_merge(arrival: Arrival, memory: Memory) -> bool:
-    # The value under a key is always the caller's own words.
-    return not arrival.note.key and not are_separate_occasions(
-        arrival.note.text, memory.judged_text, arrival.at - memory.last_observed_at
-    )

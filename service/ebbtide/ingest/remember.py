@@ -7,14 +7,15 @@ from datetime import datetime, timedelta
 
 from ebbtide import limits
 from ebbtide.beliefs.changes import load_believed
-from ebbtide.beliefs.rules.verdicts import Relation
 from ebbtide.core.context import Context
-from ebbtide.core.notes import Arrival, Note, Placement, Remembered, Wording
+from ebbtide.core.notes import Arrival, Note, Placement, Remembered
+from ebbtide.core.reading import Prepared
 from ebbtide.core.receipts import Receipts
 from ebbtide.errors import EbbtideError, InvalidArgumentError
 from ebbtide.ingest.neighbours import Neighbourhood
 from ebbtide.ingest.relations import Comparer, Findings
 from ebbtide.ingest.timeline import Timeline
+from ebbtide.models.judge.verdicts import Relation
 from ebbtide.reading.repeats import fingerprint
 from ebbtide.retention.rules.associations import association
 from ebbtide_graph.draft import Draft
@@ -30,30 +31,30 @@ LINKED_FROM_COSINE = 0.6
 async def remember(
     context: Context,
     namespace: str,
-    notes: Sequence[tuple[Note, Wording]],
+    notes: Sequence[tuple[Note, Prepared]],
     *,
     dry_run: bool = False,
 ) -> list[Remembered | EbbtideError]:
-    comparer = Comparer(context.judge)
-
     async def store_all(draft: Draft) -> list[Remembered | EbbtideError]:
-        return await _Batch(context, draft, comparer).store(notes)
+        return await _Batch(context, draft).store(notes)
 
-    return await context.editor.edit(namespace, store_all, dry_run=dry_run)
+    return await context.editor.edit(namespace, store_all, dry_run=dry_run, is_slow=True)
 
 
 class _Batch:
-    def __init__(self, context: Context, draft: Draft, comparer: Comparer) -> None:
+    def __init__(self, context: Context, draft: Draft) -> None:
         self._context = context
         self._draft = draft
-        self._comparer = comparer
+        self._comparer = Comparer(context)
 
-    async def store(self, notes: Sequence[tuple[Note, Wording]]) -> list[Remembered | EbbtideError]:
+    async def store(
+        self, notes: Sequence[tuple[Note, Prepared]]
+    ) -> list[Remembered | EbbtideError]:
         draft = self._draft
         receipts = await Receipts.read(
             draft, self._context.secret, (note.request_id for note, _ in notes)
         )
-        arrivals = [await self._arrival(note, wording) for note, wording in notes]
+        arrivals = [await self._arrival(note, prepared) for note, prepared in notes]
         neighbourhood = Neighbourhood(draft, arrivals)
         if not all(receipts.has_seen(note.request_id) for note, _ in notes):
             await neighbourhood.read()
@@ -86,12 +87,14 @@ class _Batch:
             placement = from_json(Placement, earlier)
         return await self._report(placement, replayed=earlier is not None)
 
-    async def _arrival(self, note: Note, wording: Wording) -> Arrival:
+    async def _arrival(self, note: Note, prepared: Prepared) -> Arrival:
         for named in await self._draft.load([note.supersedes] if note.supersedes else []):
             note = _inheriting(note, named)
         return Arrival(
             note=note,
-            wording=wording,
+            reading=prepared.reading,
+            wording=prepared.wording,
+            search_vectors=prepared.search_vectors,
             fingerprint=fingerprint(self._draft.namespace, note.subject, note.text, note.source),
             at=note.observed_at or self._draft.now,
         )

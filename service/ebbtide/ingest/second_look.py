@@ -1,26 +1,28 @@
-"""Judges a memory again: after the judge has changed, or after its write changed other beliefs.
+"""Judges each memory again in idle time, against more rivals and with the stronger model.
 
-A write judges only its few likeliest rivals. Once those are retired, more may be in view.
+A memory is due after its write, and whenever the judge has changed. One from format 1 is cut into
+claims here.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from ebbtide.beliefs.changes import pointers_from
-from ebbtide.beliefs.rules.verdicts import Neighbour, Relation
 from ebbtide.core.context import Context
 from ebbtide.core.job import Backlog, Job, Page
-from ebbtide.core.notes import embed_wordings
-from ebbtide.ingest.neighbours import comparable
+from ebbtide.core.reading import prepare, statements
+from ebbtide.ingest.rivals import likely_rivals, weigh
 from ebbtide.ingest.second_look_actions import Rulings, is_believed, rests_on_a_verdict
+from ebbtide.models.judge.verdicts import Look, Relation, Verdict
 from ebbtide.reading.repeats import speaker
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.ingest import lookups
 from ebbtide_graph.ingest.second_look import due_ids
-from ebbtide_graph.records import EdgeType, Memory, Namespace, State
+from ebbtide_graph.records import EdgeType, Kind, Memory, Namespace, State
 
-# Small, since each memory may cost the judge several pairs while the page holds the turn.
+# Small, since each memory may cost the judge several pairs.
 PAGE_SIZE = 8
 MOST_COUNTED = 1000
 # A repeat retires what it replaces before it is merged, and once merged it disputes nothing.
@@ -52,7 +54,7 @@ SECOND_LOOK = Job(
     name="second_look",
     phases=(SecondLook(),),
     signal="second_look_due",
-    purpose="judge again what an earlier judge decided, or a write had no room for",
+    purpose="judge new memories more closely, and again what an earlier judge decided",
     backlog_of="memories due a second look",
     base=8,
     longest_wait=timedelta(minutes=1),
@@ -66,12 +68,18 @@ class _Look:
         self._context = context
         self._draft = draft
         self._version = context.judge.version
-        self._rulings = Rulings(draft, self._version)
+        self._rulings = Rulings(context, draft)
 
     async def at(self, memory_id: str) -> None:
         draft = self._draft
         memory = await self._with_its_speaker(draft.memories[memory_id])
+        if memory.marks.judge_version or not memory.reading:
+            # It was read by an earlier reader, or by none.
+            [reading] = await self._context.reader.read([memory.judged_text])
+            memory = replace(memory, reading=reading.stored)
         memory = draft.save(memory.with_marks(judge_version=self._version))
+        if memory.kind is not Kind.JUDGED:
+            return
         # Someone undid a decision about these pairs, which no judge overrules.
         exceptions = await draft.edges([memory_id], EdgeType.KEPT_APART)
         kept_apart = {edge.other_end(memory_id) for edge in exceptions}
@@ -96,8 +104,7 @@ class _Look:
                 and successor.id not in kept_apart
                 and rests_on_a_verdict(self._draft, pointer)
             ):
-                pair = memory.judged_text, successor.judged_text
-                [verdict] = await self._context.judge.compare([pair])
+                [verdict] = await self._weigh([(memory, successor)])
                 await self._rulings.on_retirement(pointer, verdict)
 
     async def _weigh_rivals(self, memory: Memory, kept_apart: set[str]) -> None:
@@ -110,20 +117,29 @@ class _Look:
             rivals += await self._likely_rivals(memory, settled)
         rivals = list({x.id: x for x in rivals if self._is_ready(x, memory, settled)}.values())
         pairs = [sorted((each, memory), key=_recency) for each in rivals]
-        verdicts = await self._context.judge.compare(
-            [(old.judged_text, new.judged_text) for old, new in pairs]
-        )
+        verdicts = await self._weigh(pairs)
         for (older, newer), verdict in sorted(
             zip(pairs, verdicts, strict=True),
             key=lambda each: (_ORDER.index(each[1].relation), -each[1].confidence),
         ):
             await self._rulings.on_pair(older.id, newer.id, verdict)
 
+    async def _weigh(self, pairs: Sequence[Sequence[Memory]]) -> list[Verdict]:
+        said = await statements(self._context.reader, [each for pair in pairs for each in pair])
+        return await weigh(self._context, [*zip(said[::2], said[1::2], strict=True)], Look.SECOND)
+
     async def _likely_rivals(self, memory: Memory, settled: set[str]) -> list[Memory]:
-        context, draft, text = self._context, self._draft, memory.judged_text
-        vectors = (await embed_wordings(context.embedder, [text]))[text].vectors
+        context, draft = self._context, self._draft
+        [said] = await statements(context.reader, [memory])
+        if not said.reading.facts:
+            return []
+        [prepared] = await prepare(context, [said.reading])
         probe = lookups.Probe(
-            number=0, at=draft.now, subject=memory.subject, text=text, vectors=vectors
+            number=0,
+            at=draft.now,
+            subject=memory.subject,
+            text=memory.judged_text,
+            vectors=prepared.search_vectors,
         )
         found = (await lookups.nearby(draft.store, draft.namespace, [probe]))[0]
         ready = {
@@ -131,11 +147,9 @@ class _Look:
             for each in await draft.load(each.id for each in found)
             if self._is_ready(each, memory, settled)
         }
-        nearby = comparable([x for x in found if x.id in ready], text, memory.source, memory.key)
-        chosen = await context.judge.shortlist(
-            text, [Neighbour(each.text, each.cosine) for each in nearby]
-        )
-        [own, *others] = await draft.views([memory.id, *(nearby[each].id for each in chosen)])
+        found = [each for each in found if each.id in ready]
+        chosen = await likely_rivals(context, said, memory.key, found, Look.SECOND)
+        [own, *others] = await draft.views([memory.id, *chosen])
         # The sources of one abstraction were found to say the same.
         return [
             each.memory

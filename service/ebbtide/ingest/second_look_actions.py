@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
-from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, open_dispute, retire
+from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, open_dispute
 from ebbtide.beliefs.merging import absorb, can_absorb
+from ebbtide.beliefs.replacing import replace_belief, withdraw_the_rest
 from ebbtide.beliefs.rules.disputes import can_be_settled
 from ebbtide.beliefs.rules.transitions import Move, moved
-from ebbtide.beliefs.rules.verdicts import Relation, Verdict
+from ebbtide.core.context import Context
+from ebbtide.models.judge.verdicts import Relation, Verdict
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Edge, EdgeType, Memory, State
 
@@ -31,9 +33,10 @@ def rests_on_a_verdict(draft: Draft, pointer: Edge) -> bool:
 
 
 class Rulings:
-    def __init__(self, draft: Draft, judge_version: str) -> None:
+    def __init__(self, context: Context, draft: Draft) -> None:
+        self._context = context
         self._draft = draft
-        self._version = judge_version
+        self._version = context.judge.version
 
     async def on_pair(self, older_id: str, newer_id: str, verdict: Verdict) -> None:
         draft = self._draft
@@ -74,16 +77,16 @@ class Rulings:
             confidence=verdict.confidence,
             remove=[pointer],
         )
+        await withdraw_the_rest(draft, back)
 
     async def _retire(self, older: Memory, newer: Memory, verdict: Verdict) -> None:
-        await retire(
+        await replace_belief(
+            self._context,
             self._draft,
             older.id,
+            newer.id,
+            verdict,
             at=newer.valid_from,
-            reason="A later note replaces it.",
-            cause=Cause.JUDGE,
-            successor_id=newer.id,
-            confidence=verdict.confidence,
             judge_version=self._version,
         )
         self._draft.save(self._draft.memories[newer.id].with_marks(judge_version=""))
@@ -128,5 +131,7 @@ def _is_clear_cut(older: Memory, newer: Memory) -> bool:
 def _bears_out(pointer: Edge, verdict: Verdict) -> bool:
     if pointer.kind == Cause.REPEAT or verdict.relation is Relation.SAME:
         return verdict.relation is Relation.SAME
-    is_conflict = verdict.relation is not Relation.COMPATIBLE
-    return is_conflict and can_be_settled(verdict.confidence, verdict.partial)
+    is_doubted = verdict.relation is Relation.DISPUTES
+    return verdict.relation is Relation.SUPERSEDES or (
+        is_doubted and can_be_settled(verdict.confidence, verdict.partial)
+    )

@@ -7,16 +7,16 @@ from datetime import datetime
 from ebbtide.beliefs import evidence
 from ebbtide.beliefs.changes import Cause, open_dispute, pointers_from, retire
 from ebbtide.beliefs.merging import release_repeat
-from ebbtide.beliefs.rules.verdicts import Relation
+from ebbtide.beliefs.replacing import replace_belief
 from ebbtide.core.context import Context
 from ebbtide.core.notes import Arrival, Outcome, Placement
 from ebbtide.ingest.relations import Finding, Findings
+from ebbtide.models.judge.verdicts import Relation
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import EdgeType, Memory, Observation, State
 
 REASONS = {
     Cause.KEY: "A later value was given for its key.",
-    Cause.JUDGE: "A later note replaces it.",
     Cause.SUPERSEDES: "The caller named it as superseded.",
 }
 
@@ -28,8 +28,9 @@ class Timeline:
         self, context: Context, draft: Draft, arrival: Arrival, findings: Findings
     ) -> None:
         self._draft = draft
-        self._embedder = context.embedder
-        self._judge_version = context.judge.version
+        self._context = context
+        # Not the judge's own version, so that each of these verdicts is due a second look.
+        self._judge_version = f"{context.judge.version}-quick"
         self._arrival = arrival
         self._findings = findings
         self._retired: list[str] = []
@@ -78,7 +79,7 @@ class Timeline:
         if repeat:
             observation = await self._merge(repeat)
         else:
-            observation = evidence.create(self._draft, self._arrival, self._judge_version)
+            observation = evidence.create(self._draft, self._arrival, self._context.judge.version)
             if following:
                 ends_at, _ = self._start(following)
                 await self._retire(observation.memory_id, following.memory_id, ends_at, following)
@@ -94,7 +95,7 @@ class Timeline:
         after = [each for each in observations if each.observed_at > self._arrival.at]
         resumed: Memory | None
         if after:
-            resumed = await evidence.detach(draft, self._embedder, memory_id, after)
+            resumed = await evidence.detach(draft, self._context.embedder, memory_id, after)
         else:
             # What was observed later is a memory that it absorbed, unless that is gone.
             resumed = await release_repeat(draft, memory_id, self._arrival.at)
@@ -159,16 +160,16 @@ class Timeline:
             self._retired.append(named_id)
 
     async def _retire(self, old_id: str, new_id: str, at: datetime, finding: Finding) -> None:
-        await retire(
-            self._draft,
-            old_id,
-            at=at,
-            reason=REASONS[finding.cause],
-            cause=finding.cause,
-            successor_id=new_id,
-            confidence=finding.judged_confidence,
-            judge_version=self._judge_version if finding.cause is Cause.JUDGE else None,
-        )
+        draft, cause, version = self._draft, finding.cause, self._judge_version
+        if cause is Cause.JUDGE:
+            await replace_belief(
+                self._context, draft, old_id, new_id, finding.verdict, at=at, judge_version=version
+            )
+            draft.save(draft.memories[old_id].with_marks(judge_version=""))
+        else:
+            await retire(
+                draft, old_id, at=at, reason=REASONS[cause], cause=cause, successor_id=new_id
+            )
 
     def _open_disputes(self, memory_id: str) -> None:
         draft = self._draft

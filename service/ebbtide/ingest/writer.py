@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ebbtide.core.context import Context
-from ebbtide.core.notes import Note, Remembered, Wording, embed_wordings
+from ebbtide.core.notes import Note, Remembered
+from ebbtide.core.reading import Prepared, prepare
 from ebbtide.errors import EbbtideError, ResourceExhaustedError
 from ebbtide.ingest.remember import remember
 
@@ -21,12 +22,13 @@ Answer = asyncio.Future[Remembered | EbbtideError]
 @dataclass(frozen=True, slots=True)
 class _Waiting:
     note: Note
-    wording: Wording
+    prepared: Prepared
     answer: Answer
 
     @property
     def cost(self) -> int:
-        return len(self.wording.windows) * (COST_OF_JUDGING if self.note.judge else 1)
+        is_judged = self.note.judge and self.prepared.reading.facts
+        return len(self.prepared.wording.windows) * (COST_OF_JUDGING if is_judged else 1)
 
 
 class Writer:
@@ -45,12 +47,12 @@ class Writer:
             )
         self.waiting += len(notes)
         try:
-            wordings = await embed_wordings(self._context.embedder, [each.text for each in notes])
+            prepared = await self._prepare(notes)
         except BaseException:
             self.waiting -= len(notes)
             raise
         loop = asyncio.get_running_loop()
-        queued = [_Waiting(each, wordings[each.text], loop.create_future()) for each in notes]
+        queued = [_Waiting(*each, loop.create_future()) for each in prepared]
         if namespace not in self._queues:
             self._queues[namespace] = deque()
             worker = asyncio.create_task(self._drain(namespace))
@@ -60,20 +62,22 @@ class Writer:
         return [each.answer for each in queued]
 
     async def preview(self, namespace: str, note: Note) -> Remembered | EbbtideError:
-        wordings = await embed_wordings(self._context.embedder, [note.text])
-        [result] = await remember(
-            self._context, namespace, [(note, wordings[note.text])], dry_run=True
-        )
+        prepared = await self._prepare([note])
+        [result] = await remember(self._context, namespace, prepared, dry_run=True)
         return result
 
     async def close(self) -> None:
         await asyncio.gather(*self._workers)
 
+    async def _prepare(self, notes: Sequence[Note]) -> list[tuple[Note, Prepared]]:
+        readings = await self._context.reader.read([each.text for each in notes])
+        return list(zip(notes, await prepare(self._context, readings), strict=True))
+
     async def _drain(self, namespace: str) -> None:
         while batch := self._take_batch(self._queues[namespace]):
             try:
                 results = await remember(
-                    self._context, namespace, [(each.note, each.wording) for each in batch]
+                    self._context, namespace, [(each.note, each.prepared) for each in batch]
                 )
             except Exception as error:
                 for waiting in batch:

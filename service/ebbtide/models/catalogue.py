@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -22,6 +22,10 @@ class Model:
     window: int
     # How far an output may lie from its stored answer. Rounding differs a little between CPUs.
     tolerance: float
+    # Whether a longer input is cut short. If not, callers must see that it fits.
+    cuts: bool = True
+    # How many of its layers are run, if not all.
+    layers: int | None = None
     # Changes to the published weights, trained for this project.
     adapter: Path | None = None
     # A file of the repository that runs as it is.
@@ -29,9 +33,15 @@ class Model:
 
     @cached_property
     def version(self) -> str:
-        recipe = json.dumps([self.repository, self.revision, self.window, BUILD_FORMAT]).encode()
+        recipe = json.dumps(
+            [self.repository, self.revision, self.window, self.layers, BUILD_FORMAT]
+        ).encode()
         adapter = self.adapter.read_bytes() if self.adapter else b""
         return hashlib.sha256(recipe + adapter).hexdigest()[:16]
+
+    @property
+    def cut_at(self) -> int | None:
+        return self.window if self.cuts else None
 
     @property
     def answers_file(self) -> Path:
@@ -60,6 +70,15 @@ JUDGE = Model(
     revision="a150876415327c80daeff35ca6f68f5ed8cf5c24",
     window=128,
     tolerance=0.3,
+    cuts=False,
     adapter=WEIGHTS / "judge.safetensors",
 )
-MODELS = (EMBEDDER, RERANKER, JUDGE)
+READER = replace(JUDGE, role="reader", layers=8, adapter=WEIGHTS / "reader.safetensors")
+STRONG_JUDGE = replace(
+    JUDGE,
+    role="strong-judge",
+    repository="cross-encoder/nli-deberta-v3-base",
+    revision="6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
+    adapter=WEIGHTS / "strong-judge.safetensors",
+)
+MODELS = (EMBEDDER, RERANKER, READER, JUDGE, STRONG_JUDGE)

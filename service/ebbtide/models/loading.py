@@ -71,7 +71,7 @@ def build(model: Model, cache: Path, *, download_again: bool = False) -> Path:
             shutil.copyfile(fetch(model.prebuilt), draft / NETWORK_FILE)
         else:
             published = fetch("config.json"), fetch("model.safetensors")
-            architectures.build(*published, model.adapter, model.window, draft / NETWORK_FILE)
+            architectures.build(model, *published, draft / NETWORK_FILE)
         shutil.rmtree(folder, ignore_errors=True)
         return draft.rename(folder)
 
@@ -111,7 +111,7 @@ def _rebuilt(model: Model, cache: Path) -> Network:
 
 
 def _checked(model: Model, folder: Path) -> Network:
-    network = Network(folder, model.window)
+    network = Network(folder, model.cut_at)
     for stored in json.loads(model.answers_file.read_bytes()):
         given = answer(network, stored["texts"])
         if not np.allclose(given, stored["answer"], rtol=0, atol=model.tolerance):

@@ -5,7 +5,8 @@ import re
 from decimal import Decimal
 from difflib import SequenceMatcher
 
-from ebbtide.reading.wording import FUNCTION_WORDS, stem, topic_words, words
+from ebbtide.reading.wording import FUNCTION_WORDS
+from ebbtide_graph.words import stem, words
 
 _COUNTING = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
     fifteen sixteen seventeen eighteen nineteen twenty"""
@@ -44,7 +45,7 @@ _CALENDAR = re.compile(
 WITH_DIGITS = re.compile(r"(?<!\S)\S*\d\S*")
 
 
-def particulars_agree(one: str, other: str) -> bool:
+def details_agree(one: str, other: str) -> bool:
     """Whether the notes have the same ids, names and numbers, in the same roles."""
     if any(len(x) > LONGEST_COMPARED or len(words(x)) > MOST_WORDS_COMPARED for x in (one, other)):
         return one.split() == other.split()
@@ -62,19 +63,6 @@ def differ_only_in_figures(one: str, other: str) -> bool:
     return one != other and WITH_DIGITS.sub("#", one) == WITH_DIGITS.sub("#", other)
 
 
-def differ_in_last_slot(earlier: str, later: str) -> bool:
-    """One statement about one named thing, ending in two different names."""
-    one, other = earlier.rstrip(". ").split(), later.rstrip(". ").split()
-    shared = next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), 0)
-    ends = one[shared:], other[shared:]
-    return (
-        shared >= 3
-        and len(topic_words(" ".join(one[:shared]))) >= 3
-        and all(0 < len(end) <= 8 for end in ends)
-        and all(len(end) <= 2 or end[-1][0].isupper() for end in ends)
-    )
-
-
 def _has_ids_of(note: str, other: str) -> bool:
     """Spacing may differ ("sha256", "SHA-256"), but an id is never matched by part of another."""
     for found in set(_IDENTIFIER.findall(other)):
@@ -84,12 +72,6 @@ def _has_ids_of(note: str, other: str) -> bool:
         if not re.search(rf"(?<!\w)v?{spelling}(?![\w+#]|\.\d)", note, case):
             return False
     return True
-
-
-def name_different_things(one: str, other: str, *, within: tuple[str, str]) -> bool:
-    """Each of two passages has a name that the other's whole note lacks."""
-    ours, theirs = _unshared_names(one, within[1]), _unshared_names(other, within[0])
-    return bool(ours and theirs) and not any(_are_akin(a, b) for a in ours for b in theirs)
 
 
 def _names_agree(one: str, other: str) -> bool:

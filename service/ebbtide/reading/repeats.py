@@ -20,12 +20,6 @@ def speaker(text: str, source: str) -> str | None:
     return source if _FIRST_PERSON.search(text) else None
 
 
-def have_different_speakers(text: str, source: str, other_text: str, other_source: str) -> bool:
-    if source == other_source:
-        return False
-    return None not in (speaker(text, source), speaker(other_text, other_source))
-
-
 def fingerprint(namespace: str, subject: str, text: str, source: str) -> str:
     parts = namespace, subject, speaker(text, source) or "", normalised(text)
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

@@ -12,7 +12,7 @@ from ebbtide.beliefs.rules.transitions import HIDDEN_BY_DISUSE, Move, moved
 from ebbtide.core.context import Context
 from ebbtide.core.job import UNHURRIED, Job
 from ebbtide.core.paging import MemoryPhase
-from ebbtide.reading.details import particulars_agree
+from ebbtide.reading.details import details_agree
 from ebbtide.retention.rules import reconsolidation, scoring
 from ebbtide.retention.rules.scoring import HIDING, Action, Fate
 from ebbtide_graph.abstraction import families
@@ -113,7 +113,7 @@ async def _has_stand_in(draft: Draft, memory: Memory) -> bool:
     return any(
         other.state is State.ACTIVE
         and other.feedback.helpful_count > other.feedback.unhelpful_count
-        and particulars_agree(memory.text, other.text)
+        and details_agree(memory.text, other.text)
         for other in await draft.load(each.other_id for each in near)
     )
 

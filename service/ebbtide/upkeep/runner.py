@@ -168,6 +168,7 @@ class Runner:
                 run_id=ledger.opened.id,
                 fence=self._fence,
                 dry_run=self._fence is None,
+                is_slow=True,
             )
         ledger.add_page(draft, page)
         if self._fence is not None:

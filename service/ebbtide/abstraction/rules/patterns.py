@@ -11,7 +11,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ebbtide.reading.wording import stem, topic_words, words
+from ebbtide.reading.wording import topic_words
+from ebbtide_graph.words import stem, words
 
 # The chance of a false claim that each family of tests may have, over all that it tries.
 SIGNIFICANCE = 0.01

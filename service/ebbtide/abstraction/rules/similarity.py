@@ -11,10 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ebbtide.reading.details import particulars_agree
+from ebbtide.reading.details import details_agree
 from ebbtide.reading.templates import frames, template
-from ebbtide.reading.wording import FUNCTION_WORDS, sentences, stem, topic_words, words
+from ebbtide.reading.wording import FUNCTION_WORDS, sentences, topic_words
 from ebbtide_graph.records import Vector
+from ebbtide_graph.words import stem, words
 
 LONGEST_SAYING = 25
 # Nearness runs from 0, for unrelated texts, to 1.
@@ -126,7 +127,7 @@ def may_be_kin(one: str, other: str) -> bool:
     return (
         bool(topic_words(one) & topic_words(other))
         and bool(_GRAVE.search(one)) == bool(_GRAVE.search(other))
-        and particulars_agree(one, other)
+        and details_agree(one, other)
     )
 
 

@@ -12,6 +12,7 @@ from typing import IO, Any, cast
 from ebbtide import limits
 from ebbtide.admin.transfer.lines import Bundle, as_record, read_values, refusal
 from ebbtide.admin.transfer.schema import Record
+from ebbtide.reading.claims import Reading
 from ebbtide.reading.repeats import fingerprint
 from ebbtide_graph.admin.transfer import NamespaceState, RunState
 from ebbtide_graph.records import Edge, EdgeType, Event, Memory, Observation, Receipt, Undo
@@ -112,10 +113,14 @@ def _check(number: int, bundle: Bundle) -> None:
             # No reply could carry a lone surrogate, or a number that is not a finite float.
             values = json.loads(metadata, parse_int=float)
             json.dumps(list(values.items()), ensure_ascii=False, allow_nan=False).encode()
+        if memory.reading:
+            Reading.from_stored(memory.judged_text, memory.reading)
         for event in bundle.events:
             from_json(Undo, event.undo_json)
-    except (ValueError, AttributeError, RecursionError):
-        raise refusal(number, "This memory has damaged metadata, or a damaged event.") from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise refusal(
+            number, "This memory has damaged metadata or claims, or a damaged event."
+        ) from None
 
 
 def _renamed(value: Any, namespace: str) -> Any:

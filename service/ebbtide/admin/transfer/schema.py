@@ -77,7 +77,7 @@ _RUN = Schema(
     left_out=("namespace",),
 )
 _MEMORY = Schema(
-    """id sequence kind text wording_id first_wording gist subject key state source thread
+    """id sequence kind text wording_id first_wording reading gist subject key state source thread
     metadata_json valid_from opening_sequence valid_to expires_at last_observed_at observation_count
     importance priority strategic contradiction pinned trust trust_history helpful_count
     unhelpful_count forgotten stability difficulty reviewed_at use_count last_used_at last_recall_id
@@ -87,7 +87,7 @@ _MEMORY = Schema(
     left_out=("namespace",),
 )
 _OBSERVATION = Schema(
-    "id sequence memory_id text source thread metadata_json observed_at recorded_at",
+    "id sequence memory_id text source thread metadata_json observed_at recorded_at excerpt_of",
     left_out=("namespace", "fingerprint"),
 )
 _EDGE = Schema(

@@ -9,17 +9,20 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from ebbtide.models.building.graph import Array, Graph
+from ebbtide.models.catalogue import Model
 
 
-def build(config_file: Path, weights: Path, adapter: Path | None, window: int, onnx: Path) -> None:
+def build(model: Model, config_file: Path, weights: Path, onnx: Path) -> None:
     config = json.loads(config_file.read_bytes())
+    config["num_hidden_layers"] = model.layers or config["num_hidden_layers"]
     if config["model_type"] == "bert":
         graph = Graph(load_file(weights), config)
         graph.save(onnx, ["input_ids", "token_type_ids"], [_bert(graph, config)])
     else:
         stock = {name.removeprefix("deberta."): each for name, each in load_file(weights).items()}
-        graph = Graph(_adapted(stock, load_file(adapter)) if adapter else stock, config)
-        graph.save(onnx, ["input_ids"], _deberta(graph, stock, config, window))
+        adapter = load_file(model.adapter) if model.adapter else {}
+        graph = Graph(_adapted(stock, adapter), config)
+        graph.save(onnx, ["input_ids"], _deberta(graph, stock, config, model.window))
 
 
 def _bert(graph: Graph, config: Mapping[str, Any]) -> str:
@@ -79,7 +82,10 @@ def _deberta(
         )
         hidden = graph.after_attention(layer, hidden, op("Mul", scores, scale), value)
     pooled = op("Gelu", graph.exact_dense("pooler.dense", op("Gather", hidden, [0])))
-    return [graph.exact_dense("classifier", pooled)]
+    heads = {"classifier": pooled, "tagger": hidden}
+    return [
+        graph.exact_dense(*head) for head in heads.items() if f"{head[0]}.bias" in graph.weights
+    ]
 
 
 def _relative_positions(

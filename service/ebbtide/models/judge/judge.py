@@ -1,137 +1,145 @@
-"""Turns the network's odds on two notes into a verdict, with the checks that guard each action."""
+"""Judges pairs of notes with a small network and, on a second look, with a larger one too."""
 
-import heapq
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
-from ebbtide.beliefs.rules.verdicts import Neighbour, Relation, Verdict
-from ebbtide.ingest.rules.shortlist import shortlist
-from ebbtide.models.catalogue import JUDGE
-from ebbtide.models.judge.reader import Odds, PairReader
-from ebbtide.models.loading import load
-from ebbtide.reading.details import (
-    differ_in_last_slot,
-    differ_only_in_figures,
-    particulars_agree,
+import numpy as np
+from cachetools import LRUCache
+from scipy.special import expit, softmax
+
+from ebbtide.models.catalogue import JUDGE, READER, STRONG_JUDGE, Model
+from ebbtide.models.judge.excerpts import Excerpts, excerpts
+from ebbtide.models.judge.verdicts import (
+    NOT_JUDGED,
+    Look,
+    Odds,
+    Relation,
+    Verdict,
+    can_conflict,
+    conflict_verdict,
 )
-from ebbtide.reading.distinct import are_separate
-from ebbtide.reading.wording import (
-    has_several_clauses,
-    is_english,
-    leaves_a_fact_standing,
-    sentences,
-    topic_words,
-)
+from ebbtide.models.loading import built_folder, load
+from ebbtide.models.worker import ModelWorker
+from ebbtide.reading.claims import ClaimKind, Reading
+from ebbtide.reading.details import details_agree, differ_only_in_figures
+from ebbtide_graph.records import Vector
 
-MERGE_AT = 0.8
-RETIRE_AT = 0.85
-DISPUTE_AT = 0.5
-SLOT_DISPUTE_AT = 0.1
-# Past this many tokens a conflict is more surely found sentence by sentence.
-SHORT_PAIR = 64
-SENTENCE_PAIRS = 2
-# Of each note, so that the search for those pairs is bounded.
-SENTENCES_WEIGHED = 32
-
-_NOT_JUDGED = Verdict(Relation.COMPATIBLE, 0.0)
+SAME, SUPERSEDES, COMPATIBLE, PARTIAL = range(4)
+# Raise this when the same networks would give other verdicts, so that the loop looks again.
+RULES_VERSION = 1
+# The larger network is spared the pairs that the small one is this sure are compatible.
+PLAINLY_COMPATIBLE = 0.98
+STRONG_SHARE = 0.6
+PAIRS_KEPT = 20_000
+# No token of these networks is longer, so a longer pair cannot fit.
+LONGEST_TOKEN = 20
 
 
-class Judge:
-    """Blocking, and safe to share between threads. The first one made builds the cached model."""
+class LocalJudge:
+    """Works a pair at a time on one thread, so that callers take turns at it."""
 
     def __init__(self, cache: Path) -> None:
-        self._reader = PairReader(load(JUDGE, cache), JUDGE.window)
-        self.version = JUDGE.version
+        recipe = [READER.version, JUDGE.version, STRONG_JUDGE.version, RULES_VERSION]
+        self.version = hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
+        self._cache = cache
+        self._small = _PairNetwork(JUDGE, cache)
+        if not built_folder(STRONG_JUDGE, cache).exists():
+            # So that only a first start downloads anything.
+            load(STRONG_JUDGE, cache)
+        self._worker = ModelWorker[Callable[[], Any], Any](
+            "judge", lambda steps: [step() for step in steps], batch_size=1
+        )
 
-    def shortlist(self, text: str, neighbours: Sequence[Neighbour]) -> list[int]:
-        return shortlist(text, neighbours) if self._can_read(text) else []
+    async def compare(self, pairs: Sequence[tuple[Reading, Reading]], look: Look) -> list[Verdict]:
+        return await self._worker.submit([partial(self._verdict, *each, look) for each in pairs])
 
-    def compare(self, pairs: Sequence[tuple[str, str]]) -> list[Verdict]:
-        """A verdict for each (earlier, later) pair, which depends on that pair alone."""
-        return [self._compare(earlier, later) for earlier, later in pairs]
+    async def sameness(self, one: str, other: str) -> float:
+        [odds] = await self._worker.submit([partial(self._sameness, one, other, Look.QUICK)])
+        return float(odds)
 
-    def sameness(self, one: str, other: str) -> float:
-        """The odds that two notes say one thing, read both ways round, with no bar applied."""
-        if not (self._can_read(one) and self._can_read(other) and self._reader.fits(one, other)):
-            return 0.0
-        return (self._reader.odds(one, other).same + self._reader.odds(other, one).same) / 2
+    @cached_property
+    def _strong(self) -> "_PairNetwork":
+        return _PairNetwork(STRONG_JUDGE, self._cache)
 
-    def _compare(self, earlier: str, later: str) -> Verdict:
-        if earlier == later:
+    def _verdict(self, earlier: Reading, later: Reading, look: Look) -> Verdict:
+        if not (earlier.facts and later.facts):
+            return NOT_JUDGED
+        if earlier.text == later.text:
             return Verdict(Relation.SAME, 1.0)
-        readable = self._can_read(earlier) and self._can_read(later)
-        if not readable or are_separate(earlier, later):
-            return _NOT_JUDGED
-        length = self._reader.length(earlier, later)
-        single = len(sentences(earlier)) == len(sentences(later)) == 1
-        alike = _overlap(topic_words(earlier), topic_words(later)) > 0.5
-        if length <= SHORT_PAIR or (length <= JUDGE.window and (single or alike)):
-            return self._compare_whole(earlier, later)
-        return self._compare_sentences(earlier, later)
-
-    def _compare_whole(self, earlier: str, later: str) -> Verdict:
-        odds = self._odds(earlier, later)
-        if odds.same >= 2 * MERGE_AT - 1 and particulars_agree(earlier, later):
-            same = (odds.same + self._reader.odds(later, earlier).same) / 2
-            if same >= MERGE_AT:
+        read = [(x, self._odds(x, look)) for x in excerpts(earlier, later, self._small.fits)]
+        if not read:
+            return NOT_JUDGED
+        (pair, odds), bars = max(read, key=lambda each: each[1].conflict), look.value
+        if pair.is_whole and odds.same >= 2 * bars.merge - 1 and _may_be_same(earlier, later, pair):
+            same = self._sameness(pair.earlier, pair.later, look)
+            if same >= bars.merge:
                 return Verdict(Relation.SAME, same)
-        bar = SLOT_DISPUTE_AT if differ_in_last_slot(earlier, later) else DISPUTE_AT
-        return _conflict(odds, bar, several_facts=leaves_a_fact_standing(earlier, later))
+        return conflict_verdict(earlier, odds, bars) if can_conflict(earlier, later) else NOT_JUDGED
 
-    def _compare_sentences(self, earlier: str, later: str) -> Verdict:
-        """Never merges, and retires only a note that was read to its end."""
-        readings = [
-            self._odds(old, new)
-            for old, new in _most_related(sentences(earlier), sentences(later))
-            if self._reader.fits(old, new) and not are_separate(old, new)
-        ]
-        if not readings:
-            return _NOT_JUDGED
-        odds = max(readings, key=lambda reading: reading.conflict)
-        several = len(sentences(earlier)) > 1 or leaves_a_fact_standing(earlier, later)
-        return _conflict(odds, DISPUTE_AT, several_facts=several)
+    def _sameness(self, one: str, other: str, look: Look) -> float:
+        if not self._small.fits(one, other):
+            return 0.0
+        both_ways = self._logits(one, other, look), self._logits(other, one, look)
+        return float(np.mean([softmax(labels)[SAME] for labels, _ in both_ways]))
 
-    def _odds(self, earlier: str, later: str) -> Odds:
-        odds = self._reader.odds(earlier, later)
-        if differ_only_in_figures(earlier, later) and not particulars_agree(earlier, later):
-            odds = odds.without("same")
-        return odds if has_several_clauses(earlier) else odds.without("partial")
+    def _odds(self, pair: Excerpts, look: Look) -> Odds:
+        texts = pair.earlier, pair.later
+        labels, tags = self._logits(*texts, look)
+        if differ_only_in_figures(*texts) and not details_agree(*texts):
+            # The networks are poor at telling figures apart, and code is not.
+            labels = np.where(np.arange(len(labels)) == SAME, -np.inf, labels)
+        odds, ends = softmax(labels).tolist(), self._small.token_ends(pair.earlier)
+        return Odds(
+            same=odds[SAME],
+            supersedes=odds[SUPERSEDES],
+            partial=odds[PARTIAL],
+            ends={
+                claim: float(expit(own.mean()))
+                for claim, (start, end) in pair.facts.items()
+                if (own := tags[: len(ends)][(start < ends) & (ends <= end)]).size
+            },
+        )
 
-    def _can_read(self, text: str) -> bool:
-        return is_english(text, self._reader.knows)
-
-
-def _conflict(odds: Odds, dispute_at: float, *, several_facts: bool) -> Verdict:
-    if odds.supersedes >= RETIRE_AT and not several_facts:
-        return Verdict(Relation.SUPERSEDES, odds.supersedes)
-    if odds.conflict >= dispute_at:
-        partial = several_facts or odds.partial > odds.conflict / 4
-        return Verdict(Relation.DISPUTES, odds.conflict, partial)
-    return Verdict(Relation.COMPATIBLE, 1 - odds.conflict)
-
-
-def _most_related(earlier: list[str], later: list[str]) -> list[tuple[str, str]]:
-    """Sentences that both notes have word for word cannot be where they conflict."""
-    common = set(earlier) & set(later)
-    old, new = (
-        {sentence: topic_words(sentence) for sentence in note if sentence not in common}
-        for note in (earlier, later)
-    )
-    old, new = _sharing_most(old, new), _sharing_most(new, old)
-    scored = (
-        (_overlap(old[one], new[other]), one, other)
-        for one in old
-        for other in new
-        if not old[one].isdisjoint(new[other])
-    )
-    return [(one, other) for _, one, other in heapq.nlargest(SENTENCE_PAIRS, scored)]
+    def _logits(self, earlier: str, later: str, look: Look) -> tuple[Vector, Vector]:
+        labels, tags = self._small.logits(earlier, later)
+        if look is Look.QUICK or softmax(labels)[COMPATIBLE] >= PLAINLY_COMPATIBLE:
+            return labels, tags
+        strong_labels, strong_tags = self._strong.logits(earlier, later)
+        return (
+            labels + STRONG_SHARE * (strong_labels - labels),
+            tags + STRONG_SHARE * (strong_tags - tags),
+        )
 
 
-def _sharing_most(own: dict[str, set[str]], other: dict[str, set[str]]) -> dict[str, set[str]]:
-    theirs = {word for topic in other.values() for word in topic}
-    best = heapq.nlargest(SENTENCES_WEIGHED, own, key=lambda each: len(own[each] & theirs))
-    return {sentence: own[sentence] for sentence in best}
+def _may_be_same(earlier: Reading, later: Reading, pair: Excerpts) -> bool:
+    are_both_firm = [each.kind is not ClaimKind.TENTATIVE for each in (earlier, later)]
+    return len(set(are_both_firm)) == 1 and details_agree(pair.earlier, pair.later)
 
 
-def _overlap(one: set[str], other: set[str]) -> float:
-    return len(one & other) / max(1, len(one | other))
+class _PairNetwork:
+    """Keeps its latest answers, so that work which starts over costs only the new pairs."""
+
+    def __init__(self, model: Model, cache: Path) -> None:
+        self._network = load(model, cache)
+        self._tokenizer = self._network.tokenizer
+        self._window = model.window
+        self._answers: LRUCache[bytes, tuple[Vector, Vector]] = LRUCache(PAIRS_KEPT)
+
+    def fits(self, earlier: str, later: str) -> bool:
+        is_short = len(earlier) + len(later) <= LONGEST_TOKEN * self._window
+        return is_short and len(self._tokenizer.encode(earlier, later)) <= self._window
+
+    def token_ends(self, text: str) -> Vector:
+        return np.array([end for _, end in self._tokenizer.encode(text).offsets[1:-1]])
+
+    def logits(self, earlier: str, later: str) -> tuple[Vector, Vector]:
+        """For the pair's labels, and for each token from the earlier note's first."""
+        # By a hash, so that no erased text lingers here.
+        key = hashlib.sha256(repr((earlier, later)).encode()).digest()
+        if key not in self._answers:
+            labels, tags = self._network.read(earlier, later)
+            self._answers[key] = labels[0].copy(), tags[1:, 0].copy()
+        return self._answers[key]

@@ -1,14 +1,16 @@
 """Puts answers in order: standing settles near ties, then copies, forgetting and disputes."""
 
 import math
-import re
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import combinations
 
+from ebbtide.reading.differences import replaced_value
 from ebbtide.recall.rules.query import Query
 from ebbtide.recall.rules.relevance import Answer
 from ebbtide.retention.rules.fading import retrievability_after
 from ebbtide_graph.recall.search import Facts
+from ebbtide_graph.words import words
 
 # Standing scales relevance, and by no more than this, so it cannot bury the only right answer.
 MOST_STANDING = 0.3
@@ -23,6 +25,7 @@ USES_THAT_COUNT = 10
 # The share of their words, numbers aside, that near-copies have in common.
 COPY_OVERLAP = 0.8
 MOST_COMPARED = 50
+MOST_VALUES = 8
 # A copy or a forgotten memory makes way for answers with this share of its closeness in meaning.
 YIELDS_TO = 0.4
 
@@ -33,8 +36,6 @@ RIVAL_SHARE_WITH_SAME_WORDS = 0.85
 
 RERANK = 0.07
 SMALLEST_STEP = 1e-3
-
-_LETTERS = re.compile(r"\b[^\W\d_]+\b")
 
 
 def apply_standing(answers: Sequence[Answer], now: datetime) -> None:
@@ -74,6 +75,7 @@ def order(query: Query, answers: Sequence[Answer], limit: int) -> list[Answer]:
     _thin_copies(ranked, limit)
     _sink_forgotten(ranked)
     _lift_newer_rivals(query, ranked)
+    _lift_newer_values(query, ranked[:MOST_COMPARED])
     return by_total(ranked)
 
 
@@ -83,7 +85,7 @@ def score(total: float) -> float:
 
 
 def words_compared(text: str) -> set[str]:
-    return set(_LETTERS.findall(text.lower()))
+    return {each for each in words(text) if each.isalpha()}
 
 
 def are_copies(one: set[str], other: set[str]) -> bool:
@@ -103,15 +105,15 @@ def _thin_copies(ranked: list[Answer], limit: int) -> None:
     for answer in ranked:
         if answer.weak or answer.candidate.facts.forgotten or "identifiers" in answer.parts:
             continue
-        words = words_compared(answer.candidate.text)
+        own = words_compared(answer.candidate.text)
         for theirs, copies in groups[-MOST_COMPARED:]:
-            if are_copies(words, theirs):
+            if are_copies(own, theirs):
                 copies.append(answer)
                 break
         else:
             if len(groups) >= limit:
                 break
-            groups.append((words, [answer]))
+            groups.append((own, [answer]))
     allowed = max(1, limit // 2)
     others = [each for _, copies in groups for each in copies[:allowed]]
     for _, copies in groups:
@@ -141,6 +143,19 @@ def _lift_newer_rivals(query: Query, ranked: list[Answer]) -> None:
                     lifted = True
         if not lifted:
             return
+
+
+def _lift_newer_values(query: Query, ranked: list[Answer]) -> None:
+    """No judge has weighed notes in another language, so of two values the later one leads."""
+    unread = [each for each in ranked if each.candidate.facts.foreign][:MOST_VALUES]
+    unread.sort(key=lambda each: each.candidate.facts.last_observed)
+    for older, newer in combinations(unread, 2):
+        is_later = newer.candidate.facts.last_observed > older.candidate.facts.last_observed
+        if is_later and newer.total <= older.total and not newer.candidate.facts.forgotten:
+            was = replaced_value(older.candidate.text, newer.candidate.text)
+            # A question that names the older value is about that note.
+            if was and was.isdisjoint(query.terms):
+                newer.add("dispute", older.total - newer.total + SMALLEST_STEP)
 
 
 def _answers_too(query: Query, newer: Answer, older: Answer) -> bool:

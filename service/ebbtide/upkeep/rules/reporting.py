@@ -19,6 +19,7 @@ _ACTIONS = {
     "absorb": ("strengthened {} with a repeat", _MEMORY),
     "refine": ("chose a better wording for {}", _MEMORY),
     "retire": ("retired {}", ("belief", "beliefs")),
+    "keep": ("kept what still holds of {}", ("note", "notes")),
     "dispute": ("opened {}", ("dispute", "disputes")),
     "uphold": ("upheld {}", ("dispute", "disputes")),
     "schedule": ("gave {} a date to leave recall", _MEMORY),

@@ -1,0 +1,1 @@
+CREATE INDEX observation_excerpt IF NOT EXISTS FOR (o:Observation) ON (o.excerpt_of)

@@ -1,0 +1,38 @@
+"""Picks the beliefs that a note is held against, and has the judge weigh each pair."""
+
+from collections.abc import Sequence
+
+from ebbtide.core.context import Context
+from ebbtide.core.reading import statements
+from ebbtide.ingest.rules.shortlist import Neighbour, shortlist
+from ebbtide.models.judge.verdicts import NOT_JUDGED, Look, Relation, Verdict
+from ebbtide.reading.scope import Statement, are_one_occasion, may_overrule, share_a_scope
+from ebbtide_graph.ingest.lookups import Nearby
+
+
+async def likely_rivals(
+    context: Context, note: Statement, key: str | None, found: Sequence[Nearby], look: Look
+) -> list[str]:
+    """Ids, the most promising first. Beliefs under two keys are never rivals."""
+    by_cosine = sorted(found, key=lambda each: (each.cosine, each.judged_text))
+    beliefs = list({each.id: each for each in by_cosine if not (key and each.key)}.values())
+    comparable = [
+        (belief.id, Neighbour(said.reading.topics, belief.cosine))
+        for belief, said in zip(beliefs, await statements(context.reader, beliefs), strict=True)
+        if said.reading.facts and share_a_scope(note, said)
+    ]
+    chosen = shortlist(note.reading.topics, [each for _, each in comparable], look)
+    return [comparable[at][0] for at in chosen]
+
+
+async def weigh(
+    context: Context, pairs: Sequence[tuple[Statement, Statement]], look: Look
+) -> list[Verdict]:
+    """A verdict on each (earlier, later) pair, given also who said each and when."""
+    verdicts = await context.judge.compare([(x.reading, y.reading) for x, y in pairs], look)
+    return [_in_context(each, *pair) for each, pair in zip(verdicts, pairs, strict=True)]
+
+
+def _in_context(verdict: Verdict, earlier: Statement, later: Statement) -> Verdict:
+    can_stand = are_one_occasion if verdict.relation is Relation.SAME else may_overrule
+    return verdict if share_a_scope(earlier, later) and can_stand(earlier, later) else NOT_JUDGED

@@ -1,0 +1,86 @@
+"""Cuts notes into claims, with a network that tags each token."""
+
+from collections.abc import Sequence
+from itertools import groupby, islice, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from ebbtide.models.catalogue import READER
+from ebbtide.models.loading import load
+from ebbtide.models.worker import ModelWorker
+from ebbtide.reading.claims import Claim, ClaimKind, Reading, Span
+from ebbtide.reading.windows import window_spans
+from ebbtide_graph.records import Vector
+
+KINDS = list(ClaimKind)
+# The outputs that follow those for the kinds. The last counts only on the opening marker.
+BEGINS, TOPIC, LACKS_SUBJECT = range(len(KINDS), len(KINDS) + 3)
+# Leaves room for the markers, and for a word that splits otherwise at a window's edge.
+WINDOW_TOKENS = READER.window - 8
+
+# Where each token lies in its text, and its outputs.
+Tags = tuple[list[Span], Vector]
+
+
+class LocalReader:
+    def __init__(self, cache: Path) -> None:
+        self._network = load(READER, cache)
+        self._worker = ModelWorker[str, Tags](
+            "reader", lambda texts: [*map(self._tag, texts)], batch_size=2
+        )
+
+    async def read(self, texts: Sequence[str]) -> list[Reading]:
+        windows = {
+            text: window_spans(text, self._network.tokenizer, WINDOW_TOKENS) for text in texts
+        }
+        pieces = [text[start:end] for text, spans in windows.items() for start, end in spans]
+        tags = iter(await self._worker.submit(pieces))
+        readings = {
+            text: _reading(text, spans, list(islice(tags, len(spans))))
+            for text, spans in windows.items()
+        }
+        return [readings[text] for text in texts]
+
+    def _tag(self, text: str) -> Tags:
+        encoding = self._network.tokenizer.encode(text)
+        encoding.truncate(READER.window)
+        return encoding.offsets, self._network.run(encoding)[1]
+
+
+def _reading(text: str, windows: Sequence[Span], tags: Sequence[Tags]) -> Reading:
+    spans: list[Span] = []
+    rows: list[Vector] = []
+    begins = []
+    read_to = 0
+    for (shift, window_end), (offsets, outputs) in zip(windows, tags, strict=True):
+        begins.append(len(rows))
+        for (start, end), row in zip(offsets[1:-1], outputs[1:-1], strict=True):
+            if shift + end > read_to:
+                if row[BEGINS] > 0 and text[shift + start : shift + start + 1].isspace():
+                    begins.append(len(rows))
+                spans.append((shift + start, shift + end))
+                rows.append(row)
+        read_to = window_end
+    if not rows:
+        return Reading(text, (Claim(0, len(text), ClaimKind.TALK),))
+    table = np.array(rows)
+    edges = [0, *(start for start, _ in spans[1:]), len(text)]
+    claims = tuple(
+        Claim(edges[first], edges[last], KINDS[table[first:last, : len(KINDS)].sum(0).argmax()])
+        for first, last in pairwise(sorted({*begins, len(rows)}))
+    )
+    topic = _topic(text, spans, table[:, TOPIC]) if len(claims) > 1 else None
+    return Reading(text, claims, topic, bool(tags[0][1][0, LACKS_SUBJECT] > 0))
+
+
+def _topic(text: str, spans: Sequence[Span], logits: Vector) -> Span | None:
+    """The first run of tagged tokens, widened to whole words."""
+    for is_topic, tokens in groupby(range(len(spans)), lambda at: logits[at] > 0):
+        if is_topic:
+            run = list(tokens)
+            start, end = spans[run[0]][0], spans[run[-1]][1]
+            while end < len(text) and text[end].isalnum():
+                end += 1
+            return text.rfind(" ", 0, start + 1) + 1, end
+    return None

@@ -1,0 +1,104 @@
+"""A note as it was read: the claims that it makes, and of what kind each is."""
+
+import json
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from ebbtide.reading import repeats
+from ebbtide.reading.wording import speaker_label, topic_words
+
+OMISSION = " … "
+
+
+class ClaimKind(StrEnum):
+    """In the order of the reader's outputs."""
+
+    STATE = "state"
+    EVENT = "event"
+    TENTATIVE = "tentative"
+    TALK = "talk"
+    # An event that a program printed. No other line corrects or repeats it.
+    LOG = "log"
+    # In a language that the models cannot read.
+    FOREIGN = "foreign"
+
+
+JUDGED_KINDS = (ClaimKind.STATE, ClaimKind.EVENT, ClaimKind.TENTATIVE)
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    start: int
+    end: int
+    kind: ClaimKind
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    # In order, and together the whole text.
+    claims: tuple[Claim, ...]
+    # The words that name what the claims are about, where later claims lean on an earlier one.
+    topic: Span | None = None
+    # As in "Is vegetarian", which is about whoever wrote it.
+    lacks_subject: bool = False
+
+    @classmethod
+    def from_stored(cls, text: str, stored: str) -> "Reading":
+        parts = json.loads(stored)
+        claims = tuple(Claim(int(a), int(b), ClaimKind(kind)) for a, b, kind in parts["claims"])
+        topic = parts["topic"] and (int(parts["topic"][0]), int(parts["topic"][1]))
+        if not claims:
+            raise ValueError("A reading has at least one claim.")
+        return cls(text, claims, topic, parts["lacks_subject"])
+
+    @property
+    def stored(self) -> str:
+        """Positions and kinds alone, so that it holds none of the note's words."""
+        claims = [(each.start, each.end, each.kind) for each in self.claims]
+        parts = {"claims": claims, "topic": self.topic, "lacks_subject": self.lacks_subject}
+        return json.dumps(parts, separators=(",", ":"))
+
+    @cached_property
+    def facts(self) -> tuple[Claim, ...]:
+        """The claims that the judge may weigh."""
+        return tuple(each for each in self.claims if each.kind in JUDGED_KINDS)
+
+    @cached_property
+    def kind(self) -> ClaimKind:
+        """The most lasting kind among its facts. With none, that of most of its text."""
+        lengths: Counter[ClaimKind] = Counter()
+        for claim in self.claims:
+            lengths[claim.kind] += claim.end - claim.start
+        return next((each for each in JUDGED_KINDS if lengths[each]), lengths.most_common(1)[0][0])
+
+    @cached_property
+    def topics(self) -> set[str]:
+        return topic_words(self.excerpt(self.facts))
+
+    def speaker(self, source: str) -> str | None:
+        """Whose own fact this is, or None if it means the same whoever says it."""
+        return source if self.lacks_subject else repeats.speaker(self.text, source)
+
+    def words_of(self, claim: Claim) -> str:
+        return self.text[claim.start : claim.end].strip()
+
+    def excerpt(self, claims: Collection[Claim]) -> str:
+        """Those claims word for word, after the speaker and topic that they need to stand alone."""
+        spans = [(each.start, each.end) for each in claims]
+        if spans and min(spans)[0] > 0:
+            spans.append((0, len(speaker_label(self.text))))
+            if self.topic and self.topic[1] <= max(spans)[0]:
+                spans.append(self.topic)
+        runs: list[list[int]] = []
+        for start, end in sorted(spans):
+            if runs and not self.text[runs[-1][1] : start].strip():
+                runs[-1][1] = max(end, runs[-1][1])
+            elif start < end:
+                runs.append([start, end])
+        return OMISSION.join(self.text[start:end].strip().rstrip(",;") for start, end in runs)

@@ -1,0 +1,57 @@
+"""Whether two notes can be about the same thing at all, given who said each, where and when."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from ebbtide.reading.claims import ClaimKind, Reading
+from ebbtide.reading.dates import spans_in
+from ebbtide_graph.words import words
+
+# Under a day, since a habit does not keep to the minute.
+ONE_OCCASION = timedelta(hours=18)
+_POINTING_WORDS = frozenset({"he", "she", "it", "they", "his", "her", "its", "their", "this"})
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """A note with the circumstances in which it was made."""
+
+    reading: Reading
+    source: str
+    thread: str
+    at: datetime
+
+
+def is_assistant(source: str) -> bool:
+    return source.casefold() == "assistant"
+
+
+def _have_different_speakers(one: Statement, other: Statement) -> bool:
+    speakers = {each.reading.speaker(each.source) for each in (one, other)}
+    return len(speakers - {None}) == 2
+
+
+def share_a_scope(one: Statement, other: Statement) -> bool:
+    """ "I" is another person in another's mouth, and "she" in another conversation."""
+    in_two_threads = one.thread and other.thread and one.thread != other.thread
+    both_point = all(map(_opens_by_pointing, (one, other)))
+    return not (_have_different_speakers(one, other) or (in_two_threads and both_point))
+
+
+def may_overrule(earlier: Statement, later: Statement) -> bool:
+    """An assistant's words never count against anyone else's."""
+    return is_assistant(earlier.source) or not is_assistant(later.source)
+
+
+def are_one_occasion(one: Statement, other: Statement) -> bool:
+    """Like events on two days are two events, unless both notes name the same day."""
+    if ClaimKind.EVENT not in (one.reading.kind, other.reading.kind):
+        return True
+    first, second = ({*spans_in(x.reading.text, x.at)} for x in (one, other))
+    if first and second:
+        return bool(first & second)
+    return one.reading.kind is not other.reading.kind or abs(one.at - other.at) <= ONE_OCCASION
+
+
+def _opens_by_pointing(statement: Statement) -> bool:
+    return not _POINTING_WORDS.isdisjoint(words(statement.reading.text[:20])[:1])
