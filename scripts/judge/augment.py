@@ -84,7 +84,9 @@ def _with_second_fact(
     label = "compatible" if pair.label == "same" else pair.label
     if random.random() < 0.7:
         label = "partial" if label == "supersedes" else label
-        yield Pair(label, "second_fact", _joined(pair.earlier, fact, random), pair.later)
+        # Joining may drop or change the first word.
+        ended = (pair.earlier.rstrip(".").partition(" ")[2],) if label == "partial" else ()
+        yield Pair(label, "second_fact", _joined(pair.earlier, fact, random), pair.later, ended)
     else:
         yield Pair(label, "second_fact", pair.earlier, _joined(pair.later, fact, random))
 

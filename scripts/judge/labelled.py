@@ -15,6 +15,8 @@ class Pair:
     kind: str
     earlier: str
     later: str
+    # Where only part of the earlier note is replaced: the words of that part.
+    ended: tuple[str, ...] = ()
 
 
 def read_pairs(files: Iterable[Path]) -> list[Pair]:
@@ -22,5 +24,7 @@ def read_pairs(files: Iterable[Path]) -> list[Pair]:
     for file in sorted(files):
         with file.open(encoding="utf-8", newline="") as lines:
             rows = csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
-            pairs.extend(Pair(**row) for row in rows)
+            pairs.extend(
+                Pair(row["label"], row["kind"], row["earlier"], row["later"]) for row in rows
+            )
     return pairs

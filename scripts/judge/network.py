@@ -1,52 +1,46 @@
-"""The judge's network in PyTorch, for training."""
-
-from enum import IntEnum
-from pathlib import Path
+"""The reader's and the judges' network in PyTorch, for training."""
 
 import torch
-from safetensors.torch import load_file
+from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
-from ebbtide.models.catalogue import JUDGE
+from ebbtide.models.catalogue import Model
+from ebbtide.settings import Settings
 
-WINDOW = JUDGE.window
-
-
-class Label(IntEnum):
-    SAME = 0
-    SUPERSEDES = 1
-    COMPATIBLE = 2
-    # The later note replaces one of the earlier note's facts and leaves another standing.
-    PARTIAL = 3
+DOWNLOADS = Settings().cache / "models"
+# The published class from which each of the judge's labels starts.
+_NLI_START = ("entailment", "contradiction", "neutral", "contradiction")
 
 
-class PairNetwork(nn.Module):
-    """DeBERTa-v3's own layers, run over only the relative positions that a short pair has.
+class Network(nn.Module):
+    """DeBERTa-v3's own layers, with a head for the whole text and one for each token.
 
-    The stock forward pass scores every token against all 512 positions, which on a short pair
-    is most of its work. Up to WINDOW tokens positions are not bucketed, so a slice is exact.
+    The stock forward pass scores every token against all 512 positions, which on a short text
+    is most of its work. Within the window positions are not bucketed, so a slice is exact.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, model: Model, tags: int) -> None:
         super().__init__()
         stock = AutoModelForSequenceClassification.from_pretrained(
-            JUDGE.repository, revision=JUDGE.revision, dtype=torch.float32
+            model.repository, revision=model.revision, cache_dir=DOWNLOADS, dtype=torch.float32
         )
         encoder = stock.deberta.encoder
+        self.window = model.window
         self.heads: int = stock.config.num_attention_heads
         self.words = stock.deberta.embeddings.word_embeddings
         self.word_norm = stock.deberta.embeddings.LayerNorm
-        self.layers = encoder.layer
+        self.layers = encoder.layer[: model.layers]
         self.pooler = stock.pooler.dense
-        self.classifier = nn.Linear(self.pooler.out_features, len(Label))
+        self.classifier = nn.Linear(self.pooler.out_features, len(_NLI_START))
+        self.tagger = nn.Linear(self.pooler.in_features, tags)
         inherited = [stock.config.label2id[name] for name in _NLI_START]
         with torch.no_grad():
             self.classifier.weight.copy_(stock.classifier.weight[inherited])
             self.classifier.bias.copy_(stock.classifier.bias[inherited])
             centre = stock.config.position_buckets
-            positions = encoder.get_rel_embedding()[centre - WINDOW : centre + WINDOW]
+            positions = encoder.get_rel_embedding()[centre - self.window : centre + self.window]
             # Projected once by the stock weights: the adapter changes only how words are read.
             attentions = [layer.attention.self for layer in self.layers]
             self.position_keys = [self._by_head(a.key_proj(positions)[None]) for a in attentions]
@@ -54,13 +48,14 @@ class PairNetwork(nn.Module):
                 self._by_head(a.query_proj(positions)[None]) for a in attentions
             ]
 
-    def forward(self, tokens: Tensor, padding: Tensor | None = None) -> Tensor:
+    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits for each text, and for each of its tokens. Token 0 is padding."""
         length = tokens.shape[1]
         steps = torch.arange(length)
         offsets = (steps[:, None] - steps[None, :] + length).expand(
             tokens.shape[0], self.heads, length, length
         )
-        near = slice(WINDOW - length, WINDOW + length)
+        near = slice(self.window - length, self.window + length)
         hidden = self.word_norm(self.words(tokens))
         for depth, layer in enumerate(self.layers):
             attention = layer.attention.self
@@ -74,39 +69,24 @@ class PairNetwork(nn.Module):
                 + to_position.gather(3, offsets)
                 + from_position.gather(3, offsets.transpose(2, 3)).transpose(2, 3)
             ) * (3 * attention.attention_head_size) ** -0.5
-            if padding is not None:
-                scores = scores.masked_fill(padding[:, None, None, :], -1e4)
+            scores = scores.masked_fill((tokens == 0)[:, None, None, :], -1e4)
             context = (scores.softmax(3) @ value).transpose(1, 2).flatten(2)
-            if layer is self.layers[-1]:  # Only the first token is classified.
-                context, hidden = context[:, :1], hidden[:, :1]
             attended = layer.attention.output(context, hidden)
             hidden = layer.output(layer.intermediate(attended), attended)
-        logits: Tensor = self.classifier(nn.functional.gelu(self.pooler(hidden[:, 0])))
-        return logits
+        pooled = nn.functional.gelu(self.pooler(hidden[:, 0]))
+        return self.classifier(pooled).float(), self.tagger(hidden).float()
 
     def _by_head(self, states: Tensor) -> Tensor:
         return states.reshape(states.shape[0], states.shape[1], self.heads, -1).transpose(1, 2)
 
 
-# The NLI class that each label's output starts from, in the order of Label.
-_NLI_START = ("entailment", "contradiction", "neutral", "contradiction")
-
-
-def merged_network(adapter: Path) -> PairNetwork:
-    network = PairNetwork().eval().requires_grad_(False)
-    weights = {name: tensor.float() for name, tensor in load_file(adapter).items()}
-    for name, tensor in weights.items():
-        if ".lora_A" in name:
-            change = weights[name.replace(".lora_A", ".lora_B")] @ tensor
-            network.get_parameter(name.replace(".lora_A", "")).add_(change)
-        elif ".lora_B" not in name:
-            network.get_parameter(name).copy_(tensor)
-    return network
-
-
-def pair_tokenizer() -> Tokenizer:
-    """Never truncates, so that an overlong pair is noticed."""
-    tokenizer: Tokenizer = Tokenizer.from_pretrained(JUDGE.repository, JUDGE.revision)
+def tokenizer_of(model: Model) -> Tokenizer:
+    """Never truncates, so that an overlong text is noticed."""
+    tokenizer: Tokenizer = Tokenizer.from_file(
+        hf_hub_download(
+            model.repository, "tokenizer.json", revision=model.revision, cache_dir=DOWNLOADS
+        )
+    )
     tokenizer.no_padding()
     tokenizer.no_truncation()
     return tokenizer

@@ -1,27 +1,133 @@
-"""Retrains the judge from pairs/*.tsv. From the repository root: python -m scripts.judge.train"""
+"""Trains the reader and the judges. From the repository root: python -m scripts.judge.train WORK
+
+Each stage leaves its weights in WORK, where the next finds them.
+"""
 
 import argparse
+import pickle
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
-from ebbtide.models.catalogue import JUDGE
+import torch
+from safetensors.torch import load_file, save_file
 
+from ebbtide.models.catalogue import JUDGE, READER, STRONG_JUDGE, Model
+
+from . import augment, mining, pair_examples, reader_examples
 from .adapt import adapt
-from .calibrate import calibrate
-from .labelled import DEV, TRAINING, read_pairs
+from .labelled import TRAINING, Pair, read_pairs
+from .network import Network, tokenizer_of
+from .streams import read_streams
+
+CANDIDATES = 4
+# The shares of the pairs that were easy, and of the tidy ones, that a later epoch meets again.
+EASY_AGAIN = 0.12
+TIDY_AGAIN = 0.4
+
+
+@dataclass(frozen=True)
+class Training:
+    work: Path
+    random: Random
+    streams: int | None
+
+    def reader(self) -> None:
+        folders = "training", "claims", "claims"
+        lines = [line for each in folders for stream in read_streams(each) for line in stream]
+        tokenizer = tokenizer_of(READER)
+        adapt(
+            Network(READER, tags=len(reader_examples.KINDS) + 3),
+            [reader_examples.epoch_of(lines, tokenizer, READER.window, self.random) for _ in "123"],
+            reader_examples.reader_loss,
+            rate=1.5e-3,
+            random=self.random,
+            start=None,
+            out=self.work / "reader.safetensors",
+        )
+
+    def judge_on_pairs(self) -> None:
+        self._train(JUDGE, [self._tidy(1) for _ in range(4)], 8e-4, None, "judge-pairs")
+
+    def judge_on_streams(self) -> None:
+        streams, embed = read_streams("training"), mining.embedder()
+        chosen = self.random.sample(streams, self.streams or len(streams))
+        pairs = [pair for each in chosen for pair in mining.mined(each, embed, CANDIDATES)]
+        epoch = [*pairs, *self._tidy(TIDY_AGAIN * len(chosen) / len(streams))]
+        doubted = self._train(JUDGE, [epoch], 7e-4, "judge-pairs", "judge-streams")
+        (self.work / "mined.pickle").write_bytes(pickle.dumps((pairs, set(doubted))))
+
+    def judge_on_errors(self) -> None:
+        self._train(JUDGE, [self._hard() for _ in range(2)], 5e-4, "judge-streams", "judge")
+        # Half way back, the small model keeps what it learnt without growing too sure.
+        before, after = (
+            load_file(self.work / f"{x}.safetensors") for x in ("judge-streams", "judge")
+        )
+        save_file({x: (before[x] + after[x]) / 2 for x in after}, self.work / "judge.safetensors")
+
+    def strong_on_pairs(self) -> None:
+        self._train(STRONG_JUDGE, [self._tidy(1)], 5e-4, None, "strong-pairs")
+
+    def strong_on_errors(self) -> None:
+        epochs = [self._hard() for _ in range(2)]
+        self._train(STRONG_JUDGE, epochs, 5e-4, "strong-pairs", "strong-judge")
+
+    def _tidy(self, share: float) -> list[Pair]:
+        pairs = augment.epoch_of(read_pairs(TRAINING.glob("*.tsv")), self.random)
+        return self.random.sample(pairs, round(share * len(pairs)))
+
+    def _hard(self) -> list[Pair]:
+        """Every change and repeat of the streams, and the other pairs that the judge doubted."""
+        pairs, doubted = pickle.loads((self.work / "mined.pickle").read_bytes())
+        chosen = [
+            mining.varied(each, pairs, self.random)
+            for each in pairs
+            if each.label != "compatible" or each in doubted or self.random.random() < EASY_AGAIN
+        ]
+        return [*chosen, *self._tidy(TIDY_AGAIN)]
+
+    def _train(
+        self, model: Model, epochs: Sequence[list[Pair]], rate: float, start: str | None, out: str
+    ) -> list[Pair]:
+        tokenizer = tokenizer_of(model)
+        doubted = adapt(
+            Network(model, tags=1),
+            [pair_examples.examples(each, tokenizer, model.window) for each in epochs],
+            pair_examples.pair_loss,
+            rate=rate,
+            random=self.random,
+            start=self.work / f"{start}.safetensors" if start else None,
+            out=self.work / f"{out}.safetensors",
+        )
+        return [each.pair for each in doubted if each.pair]
+
+
+STAGES: dict[str, Callable[[Training], None]] = {
+    stage.__name__: stage
+    for stage in (
+        Training.reader,
+        Training.judge_on_pairs,
+        Training.judge_on_streams,
+        Training.judge_on_errors,
+        Training.strong_on_pairs,
+        Training.strong_on_errors,
+    )
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--stages", nargs="+", choices=STAGES, default=list(STAGES))
+    parser.add_argument("--streams", type=int, help="how many to train on; default: all")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--out", type=Path, default=JUDGE.adapter, help="default: the shipped weights"
-    )
-    arguments = parser.parse_args()
-    pairs = read_pairs(TRAINING.glob("*.tsv"))
-    print(f"training on {len(pairs):,} pairs")
-    adapt(pairs, arguments.epochs, arguments.seed, arguments.out)
-    calibrate(arguments.out, read_pairs([DEV]))
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    for name in options.stages:
+        print(name)
+        torch.manual_seed(options.seed)
+        STAGES[name](Training(options.work, Random(options.seed), options.streams))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,132 @@
+"""Plays labelled streams through the service, and scores what it believes before and after upkeep.
+
+From the repository root: python -m scripts.benchmarks.streams FOLDER [FOLDER ...]
+"""
+
+import argparse
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from ebbtide import Client, RememberResult, State
+
+from ..judge.streams import read_table
+from .forgetting_service import bench
+
+WRITTEN, TENDED = "after writing", "after upkeep"
+Row = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Mark:
+    figure: str
+    counts: bool
+    is_fault: bool
+    about: str
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+", help="each holds NAME.notes.tsv files")
+    parser.add_argument("--faults", action="store_true", help="lists what is wrong after upkeep")
+    options = parser.parse_args()
+    with bench(upkeep=False) as running:
+        for number, folder in enumerate(options.folders):
+            for kind in ("notes", "chat"):
+                files = sorted(folder.glob(f"{kind}-*.notes.tsv"))
+                marks: defaultdict[str, list[Mark]] = defaultdict(list)
+                for file in files:
+                    with running.connect(f"{number}-{file.name}") as client:
+                        for moment, mark in play(client, file):
+                            marks[moment].append(mark)
+                if files:
+                    print(f"\n{folder.name}: {len(files)} streams of {kind}")
+                    report(marks, with_faults=options.faults)
+
+
+def play(client: Client, file: Path) -> Iterator[tuple[str, Mark]]:
+    rows, now = read_table(file), datetime.now(UTC).replace(microsecond=0)
+    times = {
+        row["id"]: now - timedelta(days=float(row["days_ago"]), seconds=len(rows) - int(row["id"]))
+        for row in rows
+    }
+    results = client.remember_many(
+        {name: row[name] for name in ("text", "source", "thread")}
+        | {"observed_at": times[row["id"]]}
+        for row in rows
+    )
+    ids = [each.memory.id for each in results if isinstance(each, RememberResult)]
+    questions = read_table(file.with_name(file.name.replace(".notes.", ".questions.")))
+    for moment in (WRITTEN, TENDED):
+        if moment == TENDED:
+            client.maintain()
+        marks = [*of_notes(client, rows, ids), *of_questions(client, questions, times)]
+        yield from ((moment, each) for each in marks)
+
+
+def of_notes(client: Client, rows: Sequence[Row], ids: Sequence[str]) -> Iterator[Mark]:
+    memories = {each.id: each for each in client.list(states=list(State))}
+    texts = {row["id"]: row["text"] for row in rows}
+    hosts: dict[str, Row] = {}
+    for row, memory_id in zip(rows, ids, strict=True):
+        memory, host = memories[memory_id], hosts.setdefault(memory_id, row)
+        successor = memories.get(memory.retired_by or "")
+        fate, _, other = row["fate"].partition(":")
+        is_retired = memory.state is State.RETIRED
+        pair = f"{row['text']} | {texts.get(other)}"
+        if fate == "until":
+            yield Mark("changes retired", is_retired, not is_retired, pair)
+        elif fate == "partly":
+            yield Mark("changes of one fact among several", is_retired, not is_retired, pair)
+        elif fate == "repeat":
+            # Upkeep merges two memories by giving the repeat a period of no length.
+            is_merged = host is not row or memory.valid_to == memory.valid_from
+            yield Mark("repeats merged", is_merged, not is_merged, pair)
+        elif fate == "holds":
+            is_lost = host is not row or memory.state not in (State.ACTIVE, State.COMPRESSED)
+            cause = successor.text if successor else host["text"]
+            yield Mark("true notes lost or merged", is_lost, is_lost, f"{row['text']} | {cause}")
+            rivals = " | ".join(memories[each].text for each in memory.disputed_by)
+            yield Mark(
+                "true notes disputed", bool(rivals), bool(rivals), f"{memory.text} | {rivals}"
+            )
+
+
+def of_questions(
+    client: Client, questions: Sequence[Row], times: dict[str, datetime]
+) -> Iterator[Mark]:
+    for question in questions:
+        kind = question["kind"]
+        limit = 10 if kind in ("list", "hops") else 5
+        hits = client.recall(question["question"], limit=limit, peek=True)
+        shown = [(hit.memory.text.casefold(), hit.memory.valid_from) for hit in hits]
+        current, stale = (
+            [each.casefold().split("=", 1) for each in (question[name] or "").split(" | ") if each]
+            for name in ("current", "stale")
+        )
+        is_found = all(any(words in text for text, _ in shown) for _, words in current)
+        # The note that tells of a change may name the old value, so only an older hit counts.
+        is_stale = any(w in text and at <= times[line] for line, w in stale for text, at in shown)
+        is_right = all(hit.weak for hit in hits) if kind == "none" else is_found and not is_stale
+        about = f"{question['question']} ({'stale' if is_stale else 'not found'})"
+        yield Mark(f"questions right: {kind}", is_right, not is_right, about)
+
+
+def report(marks: dict[str, list[Mark]], *, with_faults: bool) -> None:
+    print(f"  {'':34} {'cases':>5} {WRITTEN:>14} {TENDED:>14}")
+    cases = Counter(each.figure for each in marks[TENDED])
+    for figure, total in sorted(cases.items()):
+        counts = (
+            sum(x.counts for x in marks[at] if x.figure == figure) for at in (WRITTEN, TENDED)
+        )
+        cells = " ".join(f"{count:>6} {count / total:>7.1%}" for count in counts)
+        print(f"  {figure:34} {total:>5} {cells}", flush=True)
+    for mark in sorted(marks[TENDED], key=lambda each: each.figure) if with_faults else []:
+        if mark.is_fault:
+            print(f"    {mark.figure}: {mark.about}")
+
+
+if __name__ == "__main__":
+    main()
