@@ -10,10 +10,19 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from ebbtide import limits
 from ebbtide.beliefs.history import Period
 from ebbtide.core.notes import Remembered
+from ebbtide.reading.claims import ClaimKind, kind_of
 from ebbtide.recall.question import Hit
 from ebbtide.retention.rules import fading
 from ebbtide.v1 import memory_pb2, resources_pb2
 from ebbtide_graph.records import Event, MemoryView, Observation, State
+
+_KINDS: dict[ClaimKind | None, resources_pb2.Kind.ValueType] = {
+    ClaimKind.STATE: resources_pb2.KIND_STATE,
+    ClaimKind.EVENT: resources_pb2.KIND_EVENT,
+    ClaimKind.LOG: resources_pb2.KIND_EVENT,
+    ClaimKind.TENTATIVE: resources_pb2.KIND_TENTATIVE,
+    ClaimKind.TALK: resources_pb2.KIND_TALK,
+}
 
 
 def timestamp(moment: datetime | None) -> Timestamp | None:
@@ -53,6 +62,7 @@ def memory(view: MemoryView, now: datetime) -> resources_pb2.Memory:
         is_abstraction=record.is_abstraction,
         abstraction_id=view.abstraction_id or "",
         leaves_at=timestamp(record.marks.leaves_at),
+        kind=_KINDS.get(kind_of(record.reading)),
     )
 
 

@@ -59,6 +59,7 @@ def brief(memory: Memory) -> Iterator[RenderableType]:
 def details(memory: Memory) -> Iterator[RenderableType]:
     fields = {
         "subject": memory.subject,
+        "kind": memory.kind,
         "key": memory.key,
         "source": memory.source,
         "thread": memory.thread,

@@ -16,6 +16,13 @@ class State(StrEnum):
     ARCHIVED = "archived"
 
 
+class Kind(StrEnum):
+    STATE = "state"
+    EVENT = "event"
+    TENTATIVE = "tentative"
+    TALK = "talk"
+
+
 class Outcome(StrEnum):
     CREATED = "created"
     MERGED = "merged"
@@ -52,6 +59,7 @@ class Memory:
     is_abstraction: bool
     abstraction_id: str
     leaves_at: datetime | None
+    kind: Kind | None
 
 
 @dataclass(frozen=True)

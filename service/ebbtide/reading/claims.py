@@ -102,3 +102,8 @@ class Reading:
             elif start < end:
                 runs.append([start, end])
         return OMISSION.join(self.text[start:end].strip().rstrip(",;") for start, end in runs)
+
+
+def kind_of(stored: str | None) -> ClaimKind | None:
+    """The kind of a memory's stored reading. None for an abstraction or a memory not yet read."""
+    return Reading.from_stored("", stored).kind if stored else None

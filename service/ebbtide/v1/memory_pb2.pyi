@@ -110,8 +110,8 @@ class Note(google.protobuf.message.Message):
 
     @property
     def metadata(self) -> google.protobuf.struct_pb2.Struct:
-        """At most 64 keys and 16 KiB. Top-level strings, numbers, booleans and lists of one of these can
-        be filtered on.
+        """At most 64 keys, 24 levels of nesting and 16 KiB. Top-level strings, numbers, booleans and
+        lists of one of these can be filtered on.
         """
 
     @property

@@ -59,6 +59,38 @@ STATE_ARCHIVED: State.ValueType  # 5
 """Pruned: without associations, and left out of upkeep."""
 Global___State: typing_extensions.TypeAlias = State
 
+class _Kind:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _KindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Kind.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    KIND_UNSPECIFIED: _Kind.ValueType  # 0
+    """An abstraction, a note in a language that the service cannot read, or one not yet read."""
+    KIND_STATE: _Kind.ValueType  # 1
+    """How something is, until it changes: "I work nights." """
+    KIND_EVENT: _Kind.ValueType  # 2
+    """Something that happened: "Sold the van." A log line is an event."""
+    KIND_TENTATIVE: _Kind.ValueType  # 3
+    """A guess, a proposal or a rumour, which replaces nothing."""
+    KIND_TALK: _Kind.ValueType  # 4
+    """A question, thanks or a request, which is never judged."""
+
+class Kind(_Kind, metaclass=_KindEnumTypeWrapper):
+    """What sort of thing a memory says. A note of several claims has the first of these that it holds."""
+
+KIND_UNSPECIFIED: Kind.ValueType  # 0
+"""An abstraction, a note in a language that the service cannot read, or one not yet read."""
+KIND_STATE: Kind.ValueType  # 1
+"""How something is, until it changes: "I work nights." """
+KIND_EVENT: Kind.ValueType  # 2
+"""Something that happened: "Sold the van." A log line is an event."""
+KIND_TENTATIVE: Kind.ValueType  # 3
+"""A guess, a proposal or a rumour, which replaces nothing."""
+KIND_TALK: Kind.ValueType  # 4
+"""A question, thanks or a request, which is never judged."""
+Global___Kind: typing_extensions.TypeAlias = Kind
+
 class _Operator:
     ValueType = typing.NewType("ValueType", builtins.int)
     V: typing_extensions.TypeAlias = ValueType
@@ -129,6 +161,7 @@ class Memory(google.protobuf.message.Message):
     IS_ABSTRACTION_FIELD_NUMBER: builtins.int
     ABSTRACTION_ID_FIELD_NUMBER: builtins.int
     LEAVES_AT_FIELD_NUMBER: builtins.int
+    KIND_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Begins with "mem_"."""
     text: builtins.str
@@ -163,6 +196,8 @@ class Memory(google.protobuf.message.Message):
     """Whether upkeep made it, as a pattern over other memories."""
     abstraction_id: builtins.str
     """The id of the abstraction that stands for it. Empty if none does."""
+    kind: Global___Kind.ValueType
+    """What sort of thing it says, as the service read it."""
     @property
     def metadata(self) -> google.protobuf.struct_pb2.Struct:
         """The metadata of that observation."""
@@ -218,9 +253,10 @@ class Memory(google.protobuf.message.Message):
         is_abstraction: builtins.bool = ...,
         abstraction_id: builtins.str = ...,
         leaves_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        kind: Global___Kind.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["expires_at", b"expires_at", "last_observed_at", b"last_observed_at", "leaves_at", b"leaves_at", "metadata", b"metadata", "valid_from", b"valid_from", "valid_to", b"valid_to"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["abstraction_id", b"abstraction_id", "disputed_by", b"disputed_by", "expires_at", b"expires_at", "id", b"id", "importance", b"importance", "is_abstraction", b"is_abstraction", "key", b"key", "last_observed_at", b"last_observed_at", "leaves_at", b"leaves_at", "metadata", b"metadata", "observation_count", b"observation_count", "pinned", b"pinned", "priority", b"priority", "retired_by", b"retired_by", "retrievability", b"retrievability", "source", b"source", "state", b"state", "subject", b"subject", "text", b"text", "thread", b"thread", "trust", b"trust", "use_count", b"use_count", "valid_from", b"valid_from", "valid_to", b"valid_to"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["abstraction_id", b"abstraction_id", "disputed_by", b"disputed_by", "expires_at", b"expires_at", "id", b"id", "importance", b"importance", "is_abstraction", b"is_abstraction", "key", b"key", "kind", b"kind", "last_observed_at", b"last_observed_at", "leaves_at", b"leaves_at", "metadata", b"metadata", "observation_count", b"observation_count", "pinned", b"pinned", "priority", b"priority", "retired_by", b"retired_by", "retrievability", b"retrievability", "source", b"source", "state", b"state", "subject", b"subject", "text", b"text", "thread", b"thread", "trust", b"trust", "use_count", b"use_count", "valid_from", b"valid_from", "valid_to", b"valid_to"]) -> None: ...
 
 Global___Memory: typing_extensions.TypeAlias = Memory
 
