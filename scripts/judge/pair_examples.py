@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from ebbtide.models.judge.verdicts import LABELS
+
 from .adapt import UNTAGGED, Example, tag_loss
 from .augment import DIFFERENT
 from .labelled import Pair
 
-LABELS = ("same", "supersedes", "compatible", "partial")
 SMOOTHING = 0.01
 
 

@@ -9,10 +9,11 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from ebbtide.models.reader import KINDS
+
 from .adapt import UNTAGGED, Example, tag_loss
 from .streams import LabelledClaim, Line, read_table
 
-KINDS = ("state", "event", "tentative", "talk", "log", "foreign")
 FOREIGN = Path(__file__).with_name("foreign.tsv")
 SUBJECTLESS = Path(__file__).with_name("subjectless.tsv")
 # Streams hold many more plain states than the reader needs.

@@ -13,6 +13,7 @@ from scipy.special import expit, softmax
 from ebbtide.models.catalogue import JUDGE, READER, STRONG_JUDGE, Model
 from ebbtide.models.judge.excerpts import Excerpts, excerpts
 from ebbtide.models.judge.verdicts import (
+    LABELS,
     NOT_JUDGED,
     Look,
     Odds,
@@ -27,7 +28,7 @@ from ebbtide.reading.claims import ClaimKind, Reading
 from ebbtide.reading.details import details_agree, differ_only_in_figures
 from ebbtide_graph.records import Vector
 
-SAME, SUPERSEDES, COMPATIBLE, PARTIAL = range(4)
+SAME, SUPERSEDES, COMPATIBLE, PARTIAL = range(len(LABELS))
 # Raise this when the same networks would give other verdicts, so that the loop looks again.
 RULES_VERSION = 1
 # The larger network is spared the pairs that the small one is this sure are compatible.

@@ -7,6 +7,9 @@ from enum import Enum, StrEnum
 from ebbtide.reading.claims import Claim, ClaimKind, Reading
 from ebbtide.reading.details import differ_only_in_figures
 
+# In the order of the networks' outputs.
+LABELS = ("same", "supersedes", "compatible", "partial")
+
 
 class Relation(StrEnum):
     SAME = "same"
