@@ -1,11 +1,13 @@
 """Model-labelled pairs, as they are kept in this folder."""
 
-import csv
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from .streams import read_table
+
 TRAINING = Path(__file__).with_name("pairs")
+REWORDINGS = Path(__file__).with_name("rewordings")
 DEV = Path(__file__).with_name("held_out") / "dev.tsv"
 
 
@@ -20,11 +22,12 @@ class Pair:
 
 
 def read_pairs(files: Iterable[Path]) -> list[Pair]:
-    pairs: list[Pair] = []
-    for file in sorted(files):
-        with file.open(encoding="utf-8", newline="") as lines:
-            rows = csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
-            pairs.extend(
-                Pair(row["label"], row["kind"], row["earlier"], row["later"]) for row in rows
-            )
-    return pairs
+    return [
+        Pair(row["label"], row["kind"], row["earlier"], row["later"], _ended(row))
+        for file in sorted(files)
+        for row in read_table(file)
+    ]
+
+
+def _ended(row: dict[str, str]) -> tuple[str, ...]:
+    return (row["ended"],) if row.get("ended") else ()

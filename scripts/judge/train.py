@@ -17,7 +17,7 @@ from ebbtide.models.catalogue import JUDGE, READER, STRONG_JUDGE, Model
 
 from . import augment, mining, pair_examples, reader_examples
 from .adapt import adapt
-from .labelled import TRAINING, Pair, read_pairs
+from .labelled import REWORDINGS, TRAINING, Pair, read_pairs
 from .network import Network, tokenizer_of
 from .streams import read_streams
 
@@ -59,19 +59,32 @@ class Training:
         (self.work / "mined.pickle").write_bytes(pickle.dumps((pairs, set(doubted))))
 
     def judge_on_errors(self) -> None:
-        self._train(JUDGE, [self._hard() for _ in range(2)], 5e-4, "judge-streams", "judge")
+        self._train(JUDGE, [self._hard() for _ in range(2)], 5e-4, "judge-streams", "judge-errors")
         # Half way back, the small model keeps what it learnt without growing too sure.
-        before, after = (
-            load_file(self.work / f"{x}.safetensors") for x in ("judge-streams", "judge")
-        )
-        save_file({x: (before[x] + after[x]) / 2 for x in after}, self.work / "judge.safetensors")
+        files = [self.work / f"judge-{each}.safetensors" for each in ("streams", "errors")]
+        before, after = map(load_file, files)
+        save_file({name: (before[name] + after[name]) / 2 for name in after}, files[1])
+
+    def judge_on_rewordings(self) -> None:
+        self._train(JUDGE, [self._reworded() for _ in range(2)], 5e-4, "judge-errors", "judge")
 
     def strong_on_pairs(self) -> None:
         self._train(STRONG_JUDGE, [self._tidy(1)], 5e-4, None, "strong-pairs")
 
     def strong_on_errors(self) -> None:
         epochs = [self._hard() for _ in range(2)]
-        self._train(STRONG_JUDGE, epochs, 5e-4, "strong-pairs", "strong-judge")
+        self._train(STRONG_JUDGE, epochs, 5e-4, "strong-pairs", "strong-errors")
+
+    def strong_on_rewordings(self) -> None:
+        self._train(STRONG_JUDGE, [self._reworded()], 4e-4, "strong-errors", "strong-judge")
+
+    def _reworded(self) -> list[Pair]:
+        """With a share of the streams' pairs in their natural mix, so that changes stay rare."""
+        mined, doubted = pickle.loads((self.work / "mined.pickle").read_bytes())
+        shares = {True: 0.35, False: 0.15}
+        again = [x for x in mined if self.random.random() < shares[x in doubted]]
+        pairs = read_pairs(REWORDINGS.glob("*.tsv"))
+        return [*(mining.varied(x, mined, self.random) for x in pairs), *again, *self._tidy(0.25)]
 
     def _tidy(self, share: float) -> list[Pair]:
         pairs = augment.epoch_of(read_pairs(TRAINING.glob("*.tsv")), self.random)
@@ -110,8 +123,10 @@ STAGES: dict[str, Callable[[Training], None]] = {
         Training.judge_on_pairs,
         Training.judge_on_streams,
         Training.judge_on_errors,
+        Training.judge_on_rewordings,
         Training.strong_on_pairs,
         Training.strong_on_errors,
+        Training.strong_on_rewordings,
     )
 }
 
