@@ -21,9 +21,9 @@ from .forgetting_service import bench
 TIME_OF: dict[str, Callable[[dict[str, str]], datetime]] = {
     "BGL": lambda row: datetime.fromtimestamp(int(row["Timestamp"]), UTC),
     "HDFS": lambda row: datetime.strptime(f"{row['Date']}{row['Time']}Z", "%y%m%d%H%M%S%z"),
-    "Zookeeper": lambda row: datetime.strptime(
-        f"{row['Date']} {row['Time']}Z", "%Y-%m-%d %H:%M:%S,%f%z"
-    ),
+    "Hadoop": lambda row: datetime.fromisoformat(f"{row['Date']} {row['Time']}Z"),
+    "OpenStack": lambda row: datetime.fromisoformat(f"{row['Date']} {row['Time']}Z"),
+    "Zookeeper": lambda row: datetime.fromisoformat(f"{row['Date']} {row['Time']}Z"),
 }
 TOP = 5
 _TOKEN = re.compile(r"[\w./:-]*\w")
@@ -82,10 +82,11 @@ def measure(
     owned = {kind for key, (kind, _) in leading.items() if memories[key].state is State.ACTIVE}
     kinds, alerts = ({x.kind for x in lines if x.is_alert or not only} for only in (False, True))
     active = sum(each.state is State.ACTIVE for each in memories.values())
-    in_recall = sum(each.state in (State.ACTIVE, State.COMPRESSED) for each in holders)
+    left = Counter(x.state for x in holders if x.state not in (State.ACTIVE, State.COMPRESSED))
 
     print(f"  active memories: {active}, for {len(kinds)} true kinds")
-    print(f"  lines whose memory is active or compressed: {in_recall}")
+    by_state = "".join(f", {count} {state}" for state, count in sorted(left.items()))
+    print(f"  lines that left recall: {left.total()}{by_state}")
     print(f"  purity: {sum(count for _, count in leading.values()) / len(lines):.4f}")
     print(f"  kinds with a memory of their own: {len(owned)} of {len(kinds)}")
     print(f"  alert kinds with a memory of their own: {len(owned & alerts)} of {len(alerts)}")

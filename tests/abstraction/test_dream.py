@@ -150,6 +150,69 @@ def test_cases_7_to_9_facts_that_look_alike_outlast_five_dreams(memory, clock, j
     assert [each.text for each in memory.list()] == facts
 
 
+def test_states_about_different_things_never_fold_by_template(memory):
+    forms = [
+        "Ana: Desk {} is by window {}.",
+        "Room {} seats {} people.",
+        "Server web-{} is at 10.0.0.{}.",
+        "Locker {} code: 88{}",
+        "Cow {} takes {} scoops",
+        "Blood sample {} weighs {} g.",
+        "Pallet {} might go to depot {}.",
+    ]
+    facts = [form.format(n, n * 7 % 11) for form in forms for n in range(31, 35)]
+    write(memory, facts)
+    memory.dream()
+    assert [each.text for each in memory.list()] == facts
+
+
+def test_readings_of_one_thing_fold_and_keep_growing(memory):
+    for loads in ((81, 64, 70), (77,)):
+        write(memory, [f"The load on web-{n} is {load + n}%." for load in loads for n in (3, 4)])
+        memory.dream()
+    assert sorted(each.text.partition("Latest: ")[2] for each in memory.list()) == [
+        "“The load on web-3 is 80%.”",
+        "“The load on web-4 is 81%.”",
+    ]
+
+
+@pytest.mark.parametrize(("misread", "active"), [(1, 1), (4, 5)])
+def test_most_of_a_template_decide_its_kind(memory, cypher, misread, active):
+    ids = write(memory, timeouts(range(5)))
+    cypher(
+        "MATCH (m:Memory) WHERE m.id IN $ids SET m.reading = replace(m.reading, 'event', 'state')",
+        ids=ids[:misread],
+    )
+    assert [memory.get(each).kind for each in ids].count("state") == misread
+    memory.dream()
+    assert len(list(memory.list())) == active
+
+
+def test_a_memory_says_its_kind(memory):
+    kinds = {
+        "I work nights.": "state",
+        "Sold the van yesterday.": "event",
+        "GET /orders/1 returned 200 in 31 ms": "event",
+        "We might move the launch to April.": "tentative",
+        "Thanks, can you help me with that?": "talk",
+        "仓库周三盘点库存": None,
+    }
+    assert {text: memory.remember(text).memory.kind for text in kinds} == kinds
+    assert memory.recall("Do I work nights?")[0].memory.kind == "state"
+
+
+def test_a_weekly_incident_becomes_one_abstraction_that_names_its_day(memory, clock):
+    times = [clock.now - timedelta(weeks=30 - week) for week in range(30)]
+    memory.remember_many(
+        {"text": f"The cold room door stood open for {9 + n * 7 % 31} minutes.", "observed_at": at}
+        for n, at in enumerate(times)
+    )
+    memory.maintain()
+    [pattern] = memory.list()
+    assert (pattern.observation_count, pattern.kind) == (30, None)
+    assert f"mostly on {times[0]:%A}s (100%)" in pattern.text
+
+
 def test_what_is_rare_severe_or_vouched_for_is_never_folded(memory, clock):
     line = "GET /orders/{} returned {} in {} ms".format
     write(memory, [line(n, 200, 30 + n) for n in range(20)], metadata={"zone": "east"})

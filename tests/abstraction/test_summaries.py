@@ -3,7 +3,6 @@
 from random import Random
 
 import pytest
-from ebbtide.reading.distinct import are_separate
 
 from ebbtide.abstraction.rules import patterns
 from ebbtide.abstraction.rules.patterns import DAY, Remark
@@ -13,8 +12,8 @@ from ebbtide.reading.templates import shape
 A_MONDAY = 2900 * 7 * DAY + 4 * DAY
 
 
-def have_one_shape(one, other):
-    shapes = {shape(each, "", "", "{}") for each in (one, other)}
+def have_one_shape(one, other, **options):
+    shapes = {shape(each, "", "", "{}", **options) for each in (one, other)}
     return len(shapes) == 1 and None not in shapes
 
 
@@ -25,7 +24,6 @@ def have_one_shape(one, other):
         ("Cannot open /srv/a.txt: no such file", "Cannot open /home/b: no such file"),
         ("Deleted part_-17 part_9", "Deleted part_4"),
         ("Job 17 is running late by 5 min.", "Job 18 is running late by 9 min."),
-        ("The load on web-3 is 81%.", "The load on web-3 is 95%."),
         ("Removed 12 files older than 3 days", "Removed 40 files older than 9 days"),
         ("任务17超时", "任务18超时"),
     ],
@@ -38,23 +36,34 @@ def test_other_values_fill_one_template(one, other):
     ("one", "other"),
     [
         ("Job 17 finished.", "Job 18 crashed."),
-        ("Ana: Desk 4 is by window 2.", "Ana: Desk 5 is by window 3."),
-        ("Room 12 seats 40 people.", "Room 14 seats 8 people."),
-        ("Server web-3 is at 10.0.0.5.", "Server web-4 is at 10.0.0.6."),
-        ("Locker 4 code: 1234", "Locker 5 code: 8812"),
-        ("Order 41 ships to depot 3.", "Order 42 ships to depot 5."),
-        ("Cow 31 takes 2 scoops", "Cow 32 takes 6 scoops"),
-        ("Cow 31 is getting 2 scoops", "Cow 32 is getting 6 scoops"),
-        ("Cow 31 eats silage at 6.", "Cow 32 eats silage at 7."),
-        ("Cow 31 usually drinks 80 litres.", "Cow 32 usually drinks 60 litres."),
-        ("Blood sample 7 weighs 3 g.", "Blood sample 8 weighs 4 g."),
-        ("K-31 takes 2 scoops", "K-32 takes 6 scoops"),
         ("retries=3", "workers=3"),
         ("17", "18"),
     ],
 )
-def test_other_words_or_another_subject_do_not(one, other):
+def test_other_words_do_not(one, other):
     assert not have_one_shape(one, other)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("The load on web-3 is 81%.", "The load on web-3 is 95%.", True),
+        ("Boiler 2 pressure: 1.4 bar", "Boiler 2 pressure: 1.1 bar", True),
+        ("The load on web-3 is 81%.", "The load on web-4 is 95%.", False),
+        ("Rack 14 is full.", "Rack 15 is full.", False),
+        ("K-31 limps.", "K-32 limps.", False),
+        ("There is no alarm in room 4.", "There is no alarm in room 5.", False),
+        ("Backups are off on web-3.", "Backups are off on web-4.", False),
+    ],
+)
+def test_states_share_a_shape_only_if_they_are_about_one_thing(one, other, expected):
+    assert have_one_shape(one, other, is_a_state=True) is expected
+
+
+def test_shapes_are_those_that_format_1_stored():
+    assert shape("Scrub took 10 ms.", "", "", "{}") == "3dad707d385ba3178f692bdb"
+    load = "The load on web-3 is 81%."
+    assert shape(load, "", "", "{}", is_a_state=True) == "d778b9d4dea8ecd6a6636dd3"
 
 
 @pytest.mark.parametrize(
@@ -68,20 +77,6 @@ def test_other_words_or_another_subject_do_not(one, other):
 )
 def test_a_statement_shows_what_is_shared_and_what_varies(texts, expected):
     assert statement(texts, is_complete=True).text == expected
-
-
-@pytest.mark.parametrize(
-    ("earlier", "later", "expected"),
-    [
-        ("fan speed low.........0", "fan speed high........0", True),
-        ("disk read error", "disk write error", True),
-        ("syncd: wrote 3 files to /srv/a/b", "syncd: no space left", True),
-        ("The log is in /var/log/a", "The log is in /var/log/b", False),
-        ("replicas: 3", "replicas: 5", False),
-    ],
-)
-def test_two_messages_of_a_program_never_correct_each_other(earlier, later, expected):
-    assert are_separate(earlier, later) is expected
 
 
 def test_a_weekday_is_named_and_one_burst_is_no_pattern():

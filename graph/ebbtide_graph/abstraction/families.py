@@ -22,6 +22,7 @@ class Leaf(NamedTuple):
     metadata_json: str
     importance: float
     is_judged: bool
+    reading: str | None
     sequence: int
     observation_count: int
     first_millis: int

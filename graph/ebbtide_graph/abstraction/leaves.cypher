@@ -10,7 +10,7 @@ CALL (root) {
 }
 RETURN id, [
   leaf.id, above, coalesce(leaf.first_wording, leaf.text), leaf.metadata_json, leaf.importance,
-  leaf.kind = 'judged', leaf.sequence, leaf.observation_count,
+  leaf.kind = 'judged', leaf.reading, leaf.sequence, leaf.observation_count,
   leaf.valid_from.epochMillis, leaf.last_observed_at.epochMillis,
   CASE leaf.observation_count
     WHEN 1 THEN [leaf.last_observed_at.epochSeconds]

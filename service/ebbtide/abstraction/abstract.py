@@ -104,7 +104,9 @@ async def _count_again(
     """A source was observed again, perhaps with a pin, an expiry or more importance."""
     [abstraction] = await draft.load([abstraction_id])
     if source.state is not State.COMPRESSED or must_stand_alone(source):
-        abstractor.release(abstraction_id, source, "New evidence sets it apart from its fellows.")
+        abstractor.release(
+            abstraction_id, source, "New evidence sets it apart from the other sources."
+        )
         return
     # A large family's sample may not hold it.
     latest = max(abstraction.last_observed_at, source.last_observed_at)

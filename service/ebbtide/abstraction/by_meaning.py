@@ -13,6 +13,7 @@ from ebbtide.abstraction.rules import membership, similarity
 from ebbtide.abstraction.rules.membership import LEAST_GROUP, Traits, speaker_of
 from ebbtide.abstraction.rules.similarity import LARGE_GROUP, Saying, Scale
 from ebbtide.core.context import Context
+from ebbtide.reading.claims import kind_of
 from ebbtide.reading.templates import severity_json, template
 from ebbtide_graph.abstraction import families
 from ebbtide_graph.abstraction.dreaming import DreamReader
@@ -52,7 +53,7 @@ async def fold_by_meaning(
 
 
 def _is_open(draft: Draft, memory: Memory) -> bool:
-    could_join = similarity.could_join_a_group(memory.judged_text)
+    could_join = similarity.could_join_a_group(memory)
     return could_join and membership.can_be_folded(memory, draft.policy, draft.now)
 
 
@@ -79,8 +80,10 @@ async def _sayings(draft: Draft, ids: Collection[str]) -> dict[str, list[Saying]
     """An abstraction speaks through some of its notes, one for each template."""
     memories = await draft.load(ids)
     notes = {
-        each.id: [(each.id, each.judged_text, each.observation_count, each.kind is Kind.JUDGED)]
-        for each in memories
+        x.id: [
+            (x.id, x.judged_text, x.observation_count, x.kind is Kind.JUDGED, kind_of(x.reading))
+        ]
+        for x in memories
     }
     stored = await families.stored_leaves(draft, [x.id for x in memories if x.is_abstraction])
     for abstraction_id, leaves in stored.items():
@@ -90,8 +93,9 @@ async def _sayings(draft: Draft, ids: Collection[str]) -> dict[str, list[Saying]
         examples = {template(leaf.text).fixed: leaf for leaf in leaves}
         is_too_deep = any(len(leaf.above) > DEEPEST for leaf in leaves)
         notes[abstraction_id] = [
-            (examples[fixed].id, examples[fixed].text, count, examples[fixed].is_judged)
+            (leaf.id, leaf.text, count, leaf.is_judged, kind_of(leaf.reading))
             for fixed, count in ([] if is_too_deep else counts.most_common(MOST_SAYINGS))
+            for leaf in [examples[fixed]]
         ]
     reader = DreamReader(draft.store, draft.namespace)
     vectors = await reader.vectors([note[0] for each in notes.values() for note in each])
@@ -124,7 +128,7 @@ class _Grouper:
         self._sayings = {
             memory_id: own
             for memory_id, own in self._sayings.items()
-            if all(similarity.is_a_plain_remark(each.text) for each in own)
+            if all(similarity.is_a_plain_remark(each.text, each.kind) for each in own)
         }
         kin = await self._kin([each for each in self._sayings if each in new])
         starts = [*nx.connected_components(kin), await self._dense_unjudged()]
@@ -164,11 +168,11 @@ class _Grouper:
             for other in nearest[: 4 * KIN_TRIED]:
                 pair = frozenset((own.text, other.text))
                 is_settled = pair in asked or nx.has_path(kin, memory_id, other.memory_id)
-                if not tries or is_settled or not similarity.may_be_kin(own.text, other.text):
+                texts = [*map(similarity.without_incidentals, (own, other))]
+                if not tries or is_settled or not similarity.may_be_kin(*texts):
                     continue
                 asked.add(pair)
                 tries -= 1
-                texts = map(similarity.without_incidentals, (own.text, other.text))
                 if await self._context.judge.sameness(*texts) >= similarity.KIN_SAMENESS:
                     kin.add_edge(memory_id, other.memory_id)
                     if other.memory_id not in waiting:
@@ -194,8 +198,7 @@ class _Grouper:
         whole = {
             each: near
             for each, near in zip(candidates, self._scale.to_others(candidates, group), strict=True)
-            if near >= similarity.LEAST_FRINGE_NEARNESS
-            and similarity.adds_nothing(each.text, group)
+            if near >= similarity.LEAST_FRINGE_NEARNESS and similarity.adds_nothing(each, group)
         }
         if not whole:
             return set()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from ebbtide.abstraction.editing import Abstractor
 from ebbtide.abstraction.rules import membership
@@ -23,20 +24,36 @@ async def foldable(draft: Draft, ids: Iterable[str]) -> list[Memory]:
 
 
 async def fold_by_template(draft: Draft, abstractor: Abstractor, page: Sequence[Memory]) -> None:
+    notes = [
+        each for each in await foldable(draft, (x.id for x in page)) if not each.is_abstraction
+    ]
+    states = await _fold(draft, abstractor, notes, are_states=False)
+    await _fold(draft, abstractor, [each for each in states if each.reading], are_states=True)
+
+
+async def _fold(
+    draft: Draft, abstractor: Abstractor, notes: Sequence[Memory], *, are_states: bool
+) -> list[Memory]:
+    """Returns those that are no events, which may fold only with notes about the same thing."""
+    shape_of = partial(membership.shape_of, is_a_state=are_states)
     groups: defaultdict[str, list[str]] = defaultdict(list)
-    for memory in await foldable(draft, (each.id for each in page)):
-        if memory.shape and not memory.is_abstraction:
-            groups[memory.shape].append(memory.id)
+    for memory in notes:
+        if shape := shape_of(memory):
+            groups[shape].append(memory.id)
     stored = await DreamReader(draft.store, draft.namespace).same_shape(groups, MOST_LOOSE)
     await draft.load(i for each in stored.values() for i in each.abstraction_ids + each.loose_ids)
     # One round trip now, in place of one for each abstraction below.
     await families.stored_leaves(
         draft, [i for each in stored.values() for i in each.abstraction_ids]
     )
+    states: list[Memory] = []
     for shape, ids in groups.items():
         candidates = await foldable(draft, ids + stored[shape].loose_ids)
-        waiting = [each for each in candidates if membership.shape_of(each) == shape]
+        waiting = [each for each in candidates if shape_of(each) == shape]
         abstractions = await draft.load(stored[shape].abstraction_ids)
+        if not (are_states or abstractions or membership.are_events(waiting)):
+            states += waiting
+            continue
         for abstraction in sorted(abstractions, key=lambda each: -each.summary.support):
             if waiting:
                 waiting = await _absorb(draft, abstractor, abstraction, waiting)
@@ -47,6 +64,7 @@ async def fold_by_template(draft: Draft, abstractor: Abstractor, page: Sequence[
                 abstractor.form(alike, reason, shape=shape, cohesion=1.0)
             elif not alike:
                 break
+    return states
 
 
 async def _absorb(

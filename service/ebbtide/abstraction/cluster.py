@@ -46,8 +46,7 @@ class Cluster(MemoryPhase):
         searched = [
             each.id
             for each in active
-            if each.id not in placed
-            and (each.kind is not Kind.JUDGED or could_join_a_group(each.judged_text))
+            if each.id not in placed and (each.kind is not Kind.JUDGED or could_join_a_group(each))
         ]
         found = await link_nearest(context, draft, searched)
         placed.update(each.id for each in found)

@@ -6,8 +6,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 from ebbtide.reading.repeats import speaker
+from ebbtide.reading.wording import FUNCTION_WORDS
+from ebbtide_graph.words import words
 
 LONGEST_TEMPLATE = 1500
 # Notes that differ under one of these metadata keys are different kinds of event.
@@ -24,24 +27,6 @@ _CANDIDATE = re.compile(rf"({_PATH}|{_DATE_WORDS})|{_TOKEN}")
 _HOLDS_A_VALUE = re.compile(r"\d|@|^[a-f]{8,}$")
 
 _WORD = re.compile(r"[A-Za-z]+(?:[-_][A-Za-z]+)*")
-_LABEL = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+)?: ")
-_STATE_VERB = re.compile(
-    r"\b(?:(?:is|are)(?! (?:\w+ly |still |now )?\w+ing\b)|ha(?:s|ve)(?! (?:been|\w+ed)\b)"
-    r"|belongs|contains|costs|expires|holds|hosts|listens|lives|means|needs|owes|owns|points"
-    r"|prefers|requires|runs|serves|stores|uses|wants|works|must|should|will)\b|[=\u2192]>? "
-)
-_PRESENT = r"(?:'s)? (?:[a-z]+ly )?(?!fail|error|crash|exit|retr|return|time)"
-_PRESENT_AFTER_VALUE = re.compile(
-    rf"{_PRESENT}(?:[a-z]+[^su\W]s (?:(?:the|an?|to|from|in|on|at|with) |[A-Z$]|$)"
-    r"|[a-z]+(?<!ed): $|is [a-z]+ing $)"
-)
-_PRESENT_AFTER_SUBJECT = re.compile(rf"{_PRESENT}[a-z]+[^su\W]s ")
-# A noun and its number, or an id alone. After a past verb, as in "Deleted 12 files", it is a count.
-_OPENS_WITH_A_SUBJECT = re.compile(
-    r"(?:The )?(?:(?:[A-Za-z]+(?<![a-z]{2}ed) ){1,2}#?[\w-]+|[A-Z][\w-]*)"
-)
-_OPENS_WITH_A_NAME = re.compile(r"(?:The )?[A-Za-z]+ #?")
-_OF_A_MOMENT = re.compile(r"\b(?:at|after|since|attempt|of) $|\($")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,12 +34,9 @@ class Template:
     # The text around the values: one more piece than there are values.
     fixed: tuple[str, ...]
     values: tuple[str, ...]
-    # It says how something is, rather than that something happened.
-    is_standing: bool = False
 
 
 def template(text: str) -> Template:
-    """What a standing fact is about stays fixed: racks 14 and 15 being full are two facts."""
     text = " ".join(text.split())
     return Template((text,), ()) if len(text) > LONGEST_TEMPLATE else _template(text)
 
@@ -66,14 +48,10 @@ def _template(text: str) -> Template:
         for found in _CANDIDATE.finditer(text)
         if (found[1] or _HOLDS_A_VALUE.search(found[0])) and not text.startswith("=", found.end())
     ]
-    verb_at = _state_verb_position(text, spans)
     fixed: list[str] = []
     values: list[str] = []
     position = 0
     for start, end in spans:
-        is_subject = verb_at is not None and start < verb_at
-        if is_subject and not _OF_A_MOMENT.search(text, start - len("attempt "), start):
-            continue
         if values and text[position:start] == " ":
             # A list of values is one value, however long.
             values[-1] += text[position:end]
@@ -81,7 +59,7 @@ def _template(text: str) -> Template:
             fixed.append(text[position:start])
             values.append(text[start:end])
         position = end
-    return Template((*fixed, text[position:]), tuple(values), verb_at is not None)
+    return Template((*fixed, text[position:]), tuple(values))
 
 
 def severity_json(metadata_json: str) -> str:
@@ -90,30 +68,30 @@ def severity_json(metadata_json: str) -> str:
     return json.dumps(grave, sort_keys=True)
 
 
-def shape(text: str, subject: str, source: str, metadata_json: str) -> str | None:
+def as_a_state(found: Template) -> Template:
+    """Only a closing figure may vary, as in "web-3 is at 81%". Others may say what it is about."""
+    if not found.values:
+        return found
+    *named, last = found.values
+    before, after = found.fixed[-2:]
+    opening = "".join(chain(*zip(found.fixed, named, strict=False), before))
+    # After a noun, as in "rack 14", it is a name.
+    follows_a_label = not before.rstrip()[-1:].isalpha()
+    is_an_amount = last[0].isdigit() and FUNCTION_WORDS.issuperset(words(before)[-1:])
+    if (follows_a_label or is_an_amount) and len(words(after)) <= 1 <= len(words(before)):
+        return Template((opening, after), (last,))
+    return Template((opening + last + after,), ())
+
+
+def shape(
+    text: str, subject: str, source: str, metadata_json: str, *, is_a_state: bool = False
+) -> str | None:
     """Equal for the notes that one abstraction may stand for by their template alone."""
-    found = template(text)
+    found = as_a_state(template(text)) if is_a_state else template(text)
     if not found.values or not any(letter.isalpha() for letter in "".join(found.fixed)):
         return None
     parts = found.fixed, subject, speaker(text, source), severity_json(metadata_json)
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
-
-
-def _state_verb_position(text: str, spans: list[tuple[int, int]]) -> int | None:
-    opening = label.end() if (label := _LABEL.match(text)) else 0
-    if verb := _STATE_VERB.search(text, opening):
-        # After a colon or semicolon it is a comment on the event that came before.
-        return None if re.search("[:;] ", text[opening : verb.start()]) else verb.start()
-    if not spans:
-        return None
-    # "Room 12 seats 40" or "Locker 4 code: 1234", with a verb that no list could hold.
-    start, end = spans[0]
-    following = spans[1][0] if len(spans) > 1 else len(text)
-    has_name = _OPENS_WITH_A_NAME.fullmatch(text, opening, start)
-    if has_name and _PRESENT_AFTER_VALUE.match(text, end, following):
-        return end
-    has_subject = _OPENS_WITH_A_SUBJECT.fullmatch(text, opening, end)
-    return end if has_subject and _PRESENT_AFTER_SUBJECT.match(text, end, following) else None
 
 
 def frames(found: Template) -> dict[tuple[str, ...], str]:

@@ -8,6 +8,7 @@ from datetime import datetime
 from statistics import median_low
 from typing import NamedTuple
 
+from ebbtide.reading.claims import ClaimKind, kind_of
 from ebbtide.reading.repeats import speaker
 from ebbtide.reading.templates import shape, template
 from ebbtide.retention.rules import scoring
@@ -44,8 +45,19 @@ class Traits(NamedTuple):
         return cls(memory.judged_text, memory.metadata_json, memory.importance)
 
 
-def shape_of(memory: Memory) -> str | None:
-    return shape(memory.judged_text, memory.subject, memory.source, memory.metadata_json)
+def shape_of(memory: Memory, *, is_a_state: bool = False) -> str | None:
+    note = memory.judged_text, memory.subject, memory.source, memory.metadata_json
+    return shape(*note, is_a_state=is_a_state)
+
+
+def are_events(memories: Sequence[Memory]) -> bool:
+    """Notes of one template are of one kind, so most of them outvote a few that were misread.
+
+    Nothing can tell a foreign state from a foreign event. Talk and unread notes have no vote.
+    """
+    votes = Counter(kind_of(each.reading) for each in memories)
+    events = votes[ClaimKind.EVENT] + votes[ClaimKind.LOG] + votes[ClaimKind.FOREIGN]
+    return events > votes[ClaimKind.STATE] + votes[ClaimKind.TENTATIVE]
 
 
 def speaker_of(memory: Memory) -> str | None:

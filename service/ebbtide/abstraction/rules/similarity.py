@@ -11,10 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ebbtide.reading.claims import ClaimKind, kind_of
 from ebbtide.reading.details import details_agree
 from ebbtide.reading.templates import frames, template
 from ebbtide.reading.wording import FUNCTION_WORDS, sentences, topic_words
-from ebbtide_graph.records import Vector
+from ebbtide_graph.records import Memory, Vector
 from ebbtide_graph.words import stem, words
 
 LONGEST_SAYING = 25
@@ -39,14 +40,18 @@ ANCHOR_SHARE = 0.8
 LEAST_VARIANTS = 5
 LEAST_REPEATS_OF_A_VARIANT = 3
 
-_MACHINE = re.compile(r"[=*{}\[\]|\\]|\w\(|\.{4}|::|0x|\d\.\d+\.\d|(?<!\S)/\w|[a-z]{2}[A-Z][a-z]")
+_HAPPENINGS = (ClaimKind.EVENT, ClaimKind.LOG)
+# The reader takes some complaints for talk.
+_REMARKS = (ClaimKind.STATE, ClaimKind.EVENT, ClaimKind.TALK)
+
+# These only ever keep a note out of a group. The judge cannot do that for them: it scores an outage
+# as high, and a cause or an exception as low, as many a true rewording.
 _REVERSES = re.compile(
     r"n't\b|\b(not|no|never|without|fast|faster|quick|quickly|snappy|fine|good|great|healthy|fixed"
     r"|resolved|recovered|improved|better|to normal)\b",
     re.IGNORECASE,
 )
 _EXPLAINS = re.compile(r"\b(because|due to|caused by|so that|unless|except|only|if)\b", re.I)
-_TROUBLE = re.compile(r"\b(tim(e|ed)[ -]?out|fail|error|exception|refused|retry|retried)", re.I)
 _GRAVE = re.compile(
     r"\b(outage|offline|unreachable|crash|corrupt|leak|breach|hack|fire\b|smoke|flood|injur|fatal"
     r"|critical|emergency|data loss|(is|was|went) down\b)",
@@ -55,7 +60,6 @@ _GRAVE = re.compile(
 _CHANGES_THE_EVENT = re.compile(
     r"ed$|^(up|down|ok|error|errors|fatal|critical|failure|success|panic|corrupt|lost)$"
 )
-_WITH_A_DIGIT = re.compile(r"\b\w*\d\w*")
 _NAME = re.compile(r"(?<=[\w,;] )[A-Z][a-z]+|^[A-Z][a-z]+(?=: )")
 
 
@@ -68,6 +72,7 @@ class Saying:
     text: str
     count: int
     is_judged: bool
+    kind: ClaimKind | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,37 +98,31 @@ class Scale:
         return means
 
 
-def could_join_a_group(text: str) -> bool:
-    return is_a_plain_remark(text) or _could_be_a_variant(text)
+def could_join_a_group(memory: Memory) -> bool:
+    """An abstraction gets the benefit of the doubt, until the kinds of its notes are known."""
+    text = memory.judged_text
+    kind = ClaimKind.EVENT if memory.is_abstraction else kind_of(memory.reading)
+    return _could_be_a_variant(text, kind) or is_a_plain_remark(text, kind)
 
 
-def _could_be_a_variant(text: str) -> bool:
-    found = template(text)
+def _could_be_a_variant(text: str, kind: ClaimKind | None) -> bool:
     is_short = len(words(text)) <= LONGEST_SAYING
-    return is_short and not found.is_standing and bool(found.values or _TROUBLE.search(text))
+    return is_short and kind in _HAPPENINGS and bool(template(text).values)
 
 
-def is_a_plain_remark(text: str) -> bool:
+def is_a_plain_remark(text: str, kind: ClaimKind | None) -> bool:
     """One short statement in prose. Two log lines that differ in a word are two kinds of event."""
-    found = words(text)
-    is_prose = text[0].isupper() or text.endswith(".") or bool(FUNCTION_WORDS.intersection(found))
-    return (
-        is_prose
-        and len(found) <= LONGEST_SAYING
-        and len(sentences(text)) == 1
-        and not (_MACHINE.search(text) or "?" in text)
-    )
+    is_short = len(words(text)) <= LONGEST_SAYING and len(sentences(text)) == 1
+    return is_short and kind in _REMARKS and "?" not in text
 
 
-def without_incidentals(text: str) -> str:
-    """An event's figures vary from one time to the next. A standing fact's are the fact."""
-    found = template(text)
-    return text if found.is_standing else "some".join(found.fixed)
+def without_incidentals(saying: Saying) -> str:
+    """An event's figures vary from one time to the next. A state's are the fact."""
+    return "some".join(template(saying.text).fixed) if saying.kind in _HAPPENINGS else saying.text
 
 
 def may_be_kin(one: str, other: str) -> bool:
-    """What must hold before the judge is asked."""
-    one, other = without_incidentals(one), without_incidentals(other)
+    """What must hold of two notes without their incidentals, before the judge is asked."""
     return (
         bool(topic_words(one) & topic_words(other))
         and bool(_GRAVE.search(one)) == bool(_GRAVE.search(other))
@@ -157,22 +156,21 @@ def remainder(text: str, anchor: str) -> str:
     return " ".join(x for x in words(text) if stem(x) != anchor and x not in FUNCTION_WORDS)
 
 
-def adds_nothing(text: str, group: Sequence[Saying]) -> bool:
+def adds_nothing(saying: Saying, group: Sequence[Saying]) -> bool:
     """No reversal, cause, alarm, name or figure that is not already usual in the group."""
-    texts = [each.text for each in group]
+    text, texts = saying.text, [each.text for each in group]
 
     def is_usual(test: re.Pattern[str]) -> bool:
         return sum(bool(test.search(each)) for each in texts) > len(texts) / 2
 
-    found, known = template(text), {word for each in texts for word in words(each)}
-    has_figures = sum(bool(template(each).values) for each in texts) > len(texts) / 2
-    particular = [*_NAME.findall(text), *_WITH_A_DIGIT.findall(" ".join(found.fixed))]
+    known = {word for each in texts for word in words(each)}
+    figures = template(without_incidentals(saying)).values
+    particular = words(" ".join([*_NAME.findall(text), *figures]))
     return (
         topic_words(text).issuperset(anchors(group))
         and bool(_REVERSES.search(text)) == is_usual(_REVERSES)
         and all(is_usual(test) or not test.search(text) for test in (_EXPLAINS, _GRAVE))
-        and (has_figures or not (found.is_standing and found.values))
-        and all(each.casefold() in known or each.endswith("day") for each in particular)
+        and all(each in known or each.endswith("day") for each in particular)
     )
 
 
@@ -186,11 +184,11 @@ def are_worded_freely(sayings: Sequence[Saying]) -> bool:
 def variants(sayings: Sequence[Saying]) -> list[set[str]]:
     """Groups of memories that report one recurring event, each naming another service or the like.
 
-    A name that comes up once, in a note that reports no trouble, is a fact of its own.
+    Names that seldom come up again are facts of their own.
     """
     wordings = Counter(each.memory_id for each in sayings)
     holders: defaultdict[tuple[str, ...], list[tuple[Saying, str]]] = defaultdict(list)
-    for saying in (each for each in sayings if _could_be_a_variant(each.text)):
+    for saying in (each for each in sayings if _could_be_a_variant(each.text, each.kind)):
         for frame, word in frames(template(saying.text)).items():
             is_a_name = word.casefold() not in FUNCTION_WORDS and len(word) > 1
             if is_a_name and not _CHANGES_THE_EVENT.search(word.casefold()):
@@ -204,8 +202,7 @@ def variants(sayings: Sequence[Saying]) -> list[set[str]]:
             if saying.memory_id in ids:
                 counts[word] += saying.count
         recurs = counts.total() >= LEAST_REPEATS_OF_A_VARIANT * len(counts)
-        is_an_event = recurs or _TROUBLE.search(" ".join(frame))
         are_verbs = sum(word.endswith("ing") for word in counts) > len(counts) / 2
-        if len(ids) > 1 and len(counts) >= LEAST_VARIANTS and is_an_event and not are_verbs:
+        if len(ids) > 1 and len(counts) >= LEAST_VARIANTS and recurs and not are_verbs:
             groups.append(ids)
     return groups

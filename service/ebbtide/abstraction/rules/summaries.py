@@ -53,9 +53,7 @@ def statement(texts: Sequence[str], *, is_complete: bool) -> Statement:
         lead += f" and in {unquoted} more {'way' if unquoted == 1 else 'ways'}." if unquoted else ""
     gist = _filled(groups[chosen[0]], is_complete, varying="…")
     # With one value varying, it may be a setting or a version, and then the last one matters.
-    is_a_series = len(groups) == 1 < len(texts) and (
-        templates[0].is_standing or gist.count("…") == 1
-    )
+    is_a_series = len(groups) == 1 < len(texts) and gist.count("…") == 1
     return Statement(text=lead, gist=gist, example=chosen[0], is_a_series=is_a_series)
 
 
