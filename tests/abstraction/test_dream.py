@@ -213,6 +213,15 @@ def test_a_weekly_incident_becomes_one_abstraction_that_names_its_day(memory, cl
     assert f"mostly on {times[0]:%A}s (100%)" in pattern.text
 
 
+def test_small_talk_is_no_topic_of_a_pattern(memory, clock):
+    for week, text in enumerate(timeouts(range(12))):
+        at = clock.now - timedelta(weeks=12 - week)
+        write(memory, [text, "Okay, thanks!"], observed_at=at)
+    memory.dream()
+    [pattern] = abstractions(memory)
+    assert "mostly on" in pattern.text and "often" not in pattern.text
+
+
 def test_what_is_rare_severe_or_vouched_for_is_never_folded(memory, clock):
     line = "GET /orders/{} returned {} in {} ms".format
     write(memory, [line(n, 200, 30 + n) for n in range(20)], metadata={"zone": "east"})

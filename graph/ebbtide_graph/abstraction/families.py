@@ -61,6 +61,7 @@ class Said(NamedTuple):
     memory_id: str
     text: str
     at: int
+    reading: str | None
     above: list[str]
 
 

@@ -6,7 +6,7 @@ MATCH (o)-[:SUPPORTS]->(m)
 WHERE m.subject = $subject AND m.kind <> 'abstraction'
 LIMIT $limit
 RETURN collect([
-  m.id, left(o.text, 300), o.observed_at.epochSeconds,
+  m.id, left(o.text, 300), o.observed_at.epochSeconds, m.reading,
   CASE m.state WHEN 'compressed' THEN COLLECT { MATCH (m)<-[:ABSTRACTS]-{1,4}(above) RETURN above.id }
   ELSE [] END
 ]) AS remarks

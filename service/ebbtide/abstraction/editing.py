@@ -10,6 +10,7 @@ from ebbtide.abstraction.rules.patterns import Companion, Remark
 from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.core.context import Context
 from ebbtide.core.notes import embed_wordings, led_by
+from ebbtide.reading.claims import ClaimKind, kind_of
 from ebbtide.reading.repeats import fingerprint
 from ebbtide.reading.templates import severity_json
 from ebbtide.retention.rules import fading
@@ -242,7 +243,9 @@ class Abstractor:
         remarks = [
             Remark(each.memory_id, each.text, each.at)
             for each in said
-            if each.memory_id not in own and inner.isdisjoint(each.above)
+            if each.memory_id not in own
+            and inner.isdisjoint(each.above)
+            and kind_of(each.reading) is not ClaimKind.TALK
         ]
         known = [each for each in times if each >= known_from]
         return patterns.companion(known, {leaf.text for leaf in family.leaves}, remarks)

@@ -194,7 +194,7 @@ def variants(sayings: Sequence[Saying]) -> list[set[str]]:
             if is_a_name and not _CHANGES_THE_EVENT.search(word.casefold()):
                 holders[frame].append((saying, word))
     groups: list[set[str]] = []
-    for frame, held in sorted(holders.items(), key=lambda item: -len(item[1])):
+    for held in sorted(holders.values(), key=len, reverse=True):
         fitting = Counter(saying.memory_id for saying, _ in held)
         ids = {each for each in fitting if fitting[each] == wordings[each]}.difference(*groups)
         counts: Counter[str] = Counter()
