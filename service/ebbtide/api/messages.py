@@ -62,7 +62,7 @@ def memory(view: MemoryView, now: datetime) -> resources_pb2.Memory:
         is_abstraction=record.is_abstraction,
         abstraction_id=view.abstraction_id or "",
         leaves_at=timestamp(record.marks.leaves_at),
-        kind=_KINDS.get(kind_of(record.reading)),
+        kind=_KINDS.get(kind_of(record.reading), resources_pb2.KIND_UNSPECIFIED),
     )
 
 
