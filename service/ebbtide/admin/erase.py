@@ -38,9 +38,8 @@ class Eraser:
         await self._context.usage.flush()
 
         async def erase(draft: Draft) -> Erased:
-            leaving, is_whole = await _named(draft, target_id)
-            await remove_observations(self._context, draft, leaving)
-            return Erased(int(is_whole), len(leaving))
+            leaving = await _named(draft, target_id)
+            return Erased(*await remove_observations(self._context, draft, leaving))
 
         return await self._context.editor.edit(namespace, erase, dry_run=dry_run)
 
@@ -125,17 +124,18 @@ async def _matched(draft: Draft, matches: Sequence[Match]) -> list[Observation]:
     return [each for each in observations if each.id in wanted]
 
 
-async def _named(draft: Draft, target_id: str) -> tuple[list[Observation], bool]:
-    """The observations that an id stands for, and whether they are all that their memory has."""
-    if not target_id.startswith("obs_"):
-        own = await draft.observations((await load_one(draft, target_id)).id)
-        # The note that it was part of says the same, in each of its wordings.
-        origins = [each.excerpt_of for each in own if each.excerpt_of]
+async def _named(draft: Draft, target_id: str) -> list[Observation]:
+    """The observations that an id stands for."""
+    if target_id.startswith("obs_"):
+        observation = await load_observation(draft, target_id)
+        memory = await load_one(draft, observation.memory_id)
+        return await draft.observations(memory.id) if memory.is_abstraction else [observation]
+    latest = await draft.observations((await load_one(draft, target_id)).id)
+    found: dict[str, Observation] = {}
+    # Each note that it was part of says the same, in all of its wordings.
+    while latest := [each for each in latest if each.id not in found]:
+        found |= {each.id: each for each in latest}
+        origins = [each.excerpt_of for each in latest if each.excerpt_of]
         wholes = (await draft.store.observations_by_id(draft.namespace, origins)).values()
-        ids = [each.memory_id for each in wholes]
-        return own + await draft.store.observations(draft.namespace, ids), True
-    observation = await load_observation(draft, target_id)
-    memory = await load_one(draft, observation.memory_id)
-    if memory.is_abstraction:
-        return await draft.observations(memory.id), True
-    return [observation], memory.observation_count == 1
+        latest = await draft.store.observations(draft.namespace, [x.memory_id for x in wholes])
+    return list(found.values())

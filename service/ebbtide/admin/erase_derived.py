@@ -20,8 +20,8 @@ ERASED_REASON = "The reason was erased, with a note that it concerned."
 
 async def remove_observations(
     context: Context, draft: Draft, leaving: Sequence[Observation]
-) -> None:
-    """A memory goes with its last observation."""
+) -> tuple[int, int]:
+    """A memory goes with its last observation. Gives how many of each went."""
     leaving = await _with_excerpts(draft, leaving)
     leaving_ids = {each.id for each in leaving}
     touched = {each.id for each in await draft.load(each.memory_id for each in leaving)}
@@ -83,6 +83,7 @@ async def remove_observations(
             )
         ],
     )
+    return len(touched) - len(staying), len(leaving)
 
 
 async def _with_excerpts(draft: Draft, leaving: Sequence[Observation]) -> list[Observation]:
@@ -102,13 +103,15 @@ async def _losing_their_wording(
     draft: Draft, events: Iterable[Event], unindexed: Sequence[Observation]
 ) -> set[str]:
     """The memories whose pointers may quote an erased text, as the judge's reasons do."""
-    quoted = {x.memory_id for x in unindexed if x.text == draft.memories[x.memory_id].judged_text}
-    former_hosts = await draft.load(
-        each.evidence_id
+    quoted = {each.memory_id for each in unindexed}
+    # A memory that came apart left its wordings on one side and its pointers on either.
+    parted = (
+        {each.memory_id, each.evidence_id}
         for each in events
-        if each.memory_id in quoted and each.action in ("restore", "split") and each.evidence_id
+        if each.action in ("restore", "split") and each.evidence_id
     )
-    return quoted | {each.id for each in former_hosts}
+    others = await draft.load(each for pair in parted if pair & quoted for each in pair)
+    return quoted | {each.id for each in others}
 
 
 def _words(texts: Iterable[str]) -> set[str]:

@@ -1,5 +1,6 @@
 """Retires a belief on the judge's word. What still holds of it goes on as a memory of its own."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -9,11 +10,21 @@ from ebbtide.core.context import Context
 from ebbtide.core.notes import embed_wordings
 from ebbtide.core.reading import statements
 from ebbtide.models.judge.verdicts import Verdict
+from ebbtide.reading.claims import Claim, Reading
 from ebbtide.reading.differences import what_changed
 from ebbtide.reading.repeats import fingerprint
 from ebbtide.reading.wording import topic_words
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import Feedback, Marks, Memory, State, new_id
+from ebbtide_graph.records import (
+    Edge,
+    EdgeType,
+    Feedback,
+    Marks,
+    Memory,
+    Observation,
+    State,
+    new_id,
+)
 
 
 async def replace_belief(
@@ -26,9 +37,9 @@ async def replace_belief(
     at: datetime,
     judge_version: str,
 ) -> None:
-    old = draft.memories[old_id]
-    said = await statements(context.reader, [old, draft.memories[successor_id]])
-    earlier, later = (each.reading for each in said)
+    earlier, later = await _readings(context, draft, old_id, successor_id)
+    # First, so that an undo, which runs backwards, knows by then whether the whole is back.
+    await _keep(context, draft, old_id, earlier, _standing(earlier, later, verdict))
     await retire(
         draft,
         old_id,
@@ -39,24 +50,61 @@ async def replace_belief(
         confidence=verdict.confidence,
         judge_version=judge_version,
     )
-    standing = [each for each in earlier.facts if verdict.partial and each not in verdict.ended]
-    # What the later note says again needs no memory of its own.
-    if any(topic_words(earlier.words_of(each)) - later.topics for each in standing):
-        await _keep_the_rest(context, draft, old, earlier.excerpt(standing))
+
+
+async def keep_what_was_lost(
+    context: Context, draft: Draft, pointer: Edge, verdict: Verdict
+) -> None:
+    """For a retirement that took more of a note than this verdict ends."""
+    earlier, later = await _readings(context, draft, pointer.start, pointer.end)
+    if standing := _standing(earlier, later, verdict):
+        kept = [each.text for each in await _excerpts(draft, pointer.start)]
+        lost = [
+            x
+            for x in standing
+            if not any(earlier.words_of(x).rstrip(",;") in text for text in kept)
+        ]
+        await _keep(context, draft, pointer.start, earlier, lost)
 
 
 async def withdraw_the_rest(draft: Draft, whole: Memory) -> None:
     """For a belief that holds again in full, so that its remaining facts are not there twice."""
-    ids = [each.id for each in await draft.observations(whole.id)]
-    excerpts = await draft.store.excerpts_of(draft.namespace, ids)
-    for rest in await draft.load(each.memory_id for each in excerpts):
-        if rest.state is not State.RETIRED and rest.observation_count == 1 and not rest.pinned:
+    for rest in await draft.load(each.memory_id for each in await _excerpts(draft, whole.id)):
+        if rest.state is State.RETIRED:
+            await withdraw_the_rest(draft, rest)
+        elif rest.observation_count == 1 and not rest.pinned:
             reason = "The whole note that it was part of holds again."
             await retire(draft, rest.id, at=rest.valid_from, reason=reason, cause=Cause.CALLER)
 
 
-async def _keep_the_rest(context: Context, draft: Draft, whole: Memory, text: str) -> None:
-    observations = await draft.observations(whole.id)
+async def _readings(context: Context, draft: Draft, *ids: str) -> list[Reading]:
+    said = await statements(context.reader, [draft.memories[each] for each in ids])
+    return [each.reading for each in said]
+
+
+async def _excerpts(draft: Draft, memory_id: str) -> list[Observation]:
+    ids = [each.id for each in await draft.observations(memory_id)]
+    return await draft.store.excerpts_of(draft.namespace, ids)
+
+
+def _standing(earlier: Reading, later: Reading, verdict: Verdict) -> list[Claim]:
+    """The facts that still hold. None if the later note says them all again."""
+    standing = [each for each in earlier.facts if verdict.partial and each not in verdict.ended]
+    own = [topic_words(earlier.words_of(each)) for each in standing]
+    said = [topic_words(later.words_of(each)) for each in later.facts]
+    # Words that are scattered over several claims do not say it again.
+    is_repeated = all(any(set() < each <= other for other in said) for each in own)
+    return [] if is_repeated else standing
+
+
+async def _keep(
+    context: Context, draft: Draft, whole_id: str, earlier: Reading, claims: Sequence[Claim]
+) -> None:
+    if not claims:
+        return
+    whole, text = draft.memories[whole_id], earlier.excerpt(claims)
+    # The latest telling, so that no note from before it counts as a change.
+    observations = reversed(await draft.observations(whole.id))
     origin = next(each for each in observations if each.text == whole.judged_text)
     excerpt = replace(
         origin,
@@ -94,4 +142,8 @@ async def _keep_the_rest(context: Context, draft: Draft, whole: Memory, text: st
     # It begins as a period of no length, which is what undoing this leaves of it.
     draft.save(rest)
     reason = "This part of a note still holds, though another part was replaced."
-    draft.record("keep", moved(rest, Move.RESTORE), reason, evidence_id=whole.id)
+    exceptions = [
+        replace(edge, start=rest.id, end=edge.other_end(whole.id))
+        for edge in await draft.edges([whole.id], EdgeType.KEPT_APART)
+    ]
+    draft.record("keep", moved(rest, Move.RESTORE), reason, evidence_id=whole.id, add=exceptions)

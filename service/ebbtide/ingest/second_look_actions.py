@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, open_dispute
 from ebbtide.beliefs.merging import absorb, can_absorb
-from ebbtide.beliefs.replacing import replace_belief, withdraw_the_rest
+from ebbtide.beliefs.replacing import keep_what_was_lost, replace_belief, withdraw_the_rest
 from ebbtide.beliefs.rules.disputes import can_be_settled
 from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.core.context import Context
@@ -66,6 +66,7 @@ class Rulings:
         draft = self._draft
         if _bears_out(pointer, verdict):
             draft.put_edge(replace(pointer, judge_version=self._version))
+            await keep_what_was_lost(self._context, draft, pointer, verdict)
             return
         back = moved(draft.memories[pointer.start], Move.RESTORE)
         draft.record(

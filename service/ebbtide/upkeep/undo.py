@@ -88,7 +88,7 @@ async def _undo_page(
         follows_sources = undo.before is None or "wording_id" in undo.after
         if memory.is_abstraction and follows_sources:
             outcome.abstractions[memory.id] = None
-        elif objection := await _objection(draft, memory, undo):
+        elif objection := await _objection(draft, memory, event, undo):
             text = memory.text[:LONGEST_TEXT_SHOWN]
             outcome.skipped[memory.id] = Change(
                 memory_id=memory.id, text=text, action=event.action, reason=objection
@@ -102,7 +102,11 @@ async def _undo_page(
     return outcome
 
 
-async def _objection(draft: Draft, memory: Memory, undo: Undo) -> str | None:
+async def _objection(draft: Draft, memory: Memory, event: Event, undo: Undo) -> str | None:
+    if event.action == "keep" and event.evidence_id:
+        wholes = await draft.load([event.evidence_id])
+        if any(each.state is State.RETIRED for each in wholes):
+            return "The note that it was part of stays retired."
     left = _with_values(memory, undo.after)
     for name in _TELLING:
         if getattr(left, name) != getattr(memory, name):

@@ -117,7 +117,7 @@ def _check(number: int, bundle: Bundle) -> None:
             Reading.from_stored(memory.judged_text, memory.reading)
         for event in bundle.events:
             from_json(Undo, event.undo_json)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (ValueError, OverflowError, LookupError, TypeError, AttributeError, RecursionError):
         raise refusal(
             number, "This memory has damaged metadata or claims, or a damaged event."
         ) from None
