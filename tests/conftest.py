@@ -8,6 +8,7 @@ import uuid
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import neo4j
 import pytest
@@ -15,6 +16,9 @@ import pytest
 from ebbtide import Client
 from ebbtide.api.embedded import running_service
 from ebbtide.cli.main import main
+from ebbtide.models.judge.verdicts import Look, Relation, Verdict
+from ebbtide.reading.claims import Claim, ClaimKind, Reading
+from ebbtide.reading.wording import sentence_ends
 from ebbtide.settings import Neo4jSettings, Settings
 from ebbtide_graph import private
 from ebbtide_graph.private import PrivateNeo4j
@@ -115,6 +119,40 @@ def connect(service):
 @pytest.fixture
 def memory(connect):
     return connect()
+
+
+class LiteralJudge:
+    """Each sentence is a state, which ends when a later one has the same words but the last."""
+
+    def __init__(self, judge):
+        self.judge = judge
+        # Otherwise it sees nothing until the second look.
+        self.is_quick = True
+
+    async def read(self, texts):
+        spans = (pairwise([0, *sentence_ends(each)]) for each in texts)
+        claims = (tuple(Claim(*span, ClaimKind.STATE) for span in each) for each in spans)
+        return [*map(Reading, texts, claims)]
+
+    async def compare(self, pairs, look):
+        return [self._verdict(*each, self.is_quick or look is Look.SECOND) for each in pairs]
+
+    def _verdict(self, earlier, later, is_sure):
+        values = dict(later.words_of(each).rpartition(" ")[::2] for each in later.facts)
+        claims = {each: earlier.words_of(each).rpartition(" ") for each in earlier.facts}
+        ended = tuple(x for x, (frame, _, was) in claims.items() if values.get(frame, was) != was)
+        if not (ended and is_sure):
+            return Verdict(Relation.COMPATIBLE, 0.99)
+        return Verdict(Relation.SUPERSEDES, 0.99, len(ended) < len(claims), ended)
+
+
+@pytest.fixture
+def literal_judge(service, monkeypatch):
+    """For tests of what follows from a verdict, which must not hang on a network's odds."""
+    literal = LiteralJudge(service.context.judge)
+    monkeypatch.setattr(literal.judge, "compare", literal.compare)
+    monkeypatch.setattr(service.context.reader, "read", literal.read)
+    return literal
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from ebbtide import errors
+from ebbtide.models.judge.verdicts import Relation, Verdict
 from ebbtide_graph.admin import erasing
 
 
@@ -155,6 +156,103 @@ def test_one_wording_of_a_merged_memory_can_go(memory, traces):
     assert traces("is slow") == set()
     assert texts(memory) == ["The API is really sluggish."]
     assert not memory.check().violations
+
+
+WHOLE = "The build host is alder. Backups are written to tape. Audit logs are kept in Tromso."
+BIRCH, DISK = "The build host is birch.", "Backups are written to disk."
+
+
+@pytest.mark.parametrize("is_quick", [True, False], ids=["write", "second look"])
+@pytest.mark.parametrize("target", ["whole", "last rest"])
+def test_a_note_and_what_was_kept_of_it_go_together(
+    memory, traces, literal_judge, target, is_quick
+):
+    literal_judge.is_quick = is_quick
+    whole = memory.remember_many([WHOLE, BIRCH, DISK])[0].memory
+    memory.maintain()
+    [rest] = [each for each in memory.list() if "Tromso" in each.text]
+    assert {"Event", "RETIRED_BY"} <= traces("alder") & traces("tape")
+    chosen = whole.id if target == "whole" else rest.id
+
+    assert memory.erase(chosen, validate_only=True).memories == 3
+    assert memory.erase(chosen).memories == 3
+
+    assert traces("alder") | traces("tape") | traces("tromso") == set()
+    assert texts(memory) == [DISK, BIRCH]
+    assert not memory.check().violations
+
+
+@pytest.mark.parametrize("then", ["nothing", "restore", "undo"])
+def test_no_reason_quotes_an_erased_successor(memory, traces, literal_judge, then):
+    literal_judge.is_quick = False
+    whole, birch = (each.memory for each in memory.remember_many([WHOLE, BIRCH]))
+    runs = memory.maintain().runs
+    if then == "restore":
+        memory.restore(whole.id)
+    for run in reversed(runs) if then == "undo" else ():
+        memory.undo(run.id)
+    assert "Event" in traces("birch")
+
+    memory.erase(birch.id)
+
+    assert traces("birch") == set()
+    assert ["Tromso" in each for each in texts(memory)] == [True]
+    assert not memory.check().violations
+
+
+@pytest.fixture
+def told_twice(memory, literal_judge, monkeypatch, clock):
+    """Writes a note nine days ago, and merges another wording into it five days ago."""
+
+    async def all_the_same(pairs, look):
+        return [Verdict(Relation.SAME, 0.99) for _ in pairs]
+
+    def write(text, again):
+        first = memory.remember(text, observed_at=clock.now - timedelta(days=9))
+        with monkeypatch.context() as patch:
+            patch.setattr(literal_judge.judge, "compare", all_the_same)
+            told = memory.remember(again, observed_at=clock.now - timedelta(days=5))
+        assert told.memory.id == first.memory.id
+        return first
+
+    return write
+
+
+@pytest.mark.parametrize("side", ["replaced", "replacing"])
+def test_no_reason_quotes_an_erased_first_wording(memory, traces, told_twice, clock, side):
+    first = told_twice("The build host is zanzibar.", "Our build host is the spice island.")
+    memory.remember(BIRCH, observed_at=clock.now - timedelta(days=1 if side == "replaced" else 20))
+    assert {"Event", "RETIRED_BY"} <= traces("zanzibar")
+
+    memory.erase(first.observation.id)
+
+    assert traces("zanzibar") == set()
+    assert len(memory.history(first.memory.id)) == 2
+    assert not memory.check().violations
+
+
+def test_a_period_that_was_split_off_does_not_quote_the_erased_one(
+    memory, traces, told_twice, clock
+):
+    first = told_twice("The build host is zanzibar.", "The build host is Unguja.")
+    memory.remember(BIRCH)
+    memory.remember("The build host is cedar.", observed_at=clock.now - timedelta(days=7))
+    assert len(memory.history(first.memory.id)) == 4
+
+    memory.erase(first.memory.id)
+
+    assert traces("zanzibar") == set()
+    assert not memory.check().violations
+
+
+def test_erasing_a_rest_takes_every_wording_of_the_note(memory, traces, told_twice):
+    told_twice(WHOLE, "Our build host is alder, backups go on tape, and audit logs stay in Tromso.")
+    memory.remember_many([BIRCH, DISK])
+    [rest] = [each for each in memory.list() if "Tromso" in each.text]
+
+    memory.erase(rest.id)
+
+    assert traces("tromso") == set()
 
 
 @pytest.mark.parametrize(

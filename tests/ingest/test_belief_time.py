@@ -117,16 +117,13 @@ def test_a_mistyped_year_is_refused(memory, clock):
 def test_chains_stay_sound_whatever_the_judge_says(memory, service, monkeypatch, shuffled):
     chance = random.Random(5)
 
-    async def shortlist(text, neighbours):
-        return list(range(min(3, len(neighbours))))
+    async def compare(pairs, look):
+        chances = (random.Random(f"{earlier.text} {later.text}") for earlier, later in pairs)
+        return [Verdict(each.choice(list(Relation)), 0.9) for each in chances]
 
-    async def compare(pairs):
-        return [Verdict(random.Random(str(pair)).choice(list(Relation)), 0.9) for pair in pairs]
-
-    monkeypatch.setattr(service.context.judge, "shortlist", shortlist)
     monkeypatch.setattr(service.context.judge, "compare", compare)
     notes = [
-        {"text": f"The gauge reads {chance.randrange(25)}.", "observed_at": day(number // 2)}
+        {"text": f"The speed limit is {chance.randrange(25)}.", "observed_at": day(number // 2)}
         for number in range(60)
     ]
     if shuffled:

@@ -114,14 +114,15 @@ def test_compatible_facts_all_stay(memory, texts):
     assert active(memory) == texts
 
 
-def test_a_note_of_several_facts_is_disputed_not_retired(memory):
-    whole = memory.remember(
-        "The build host is alder. Backups run at two. Logs are kept for a year."
-    )
+def test_a_note_of_several_facts_loses_only_the_one_that_changed(memory):
+    rest = "Backups run at two. Logs are kept for a year."
+    whole = memory.remember(f"The build host is alder. {rest}")
     change = memory.remember("The build host is birch.")
+    memory.maintain()
 
-    assert memory.get(whole.memory.id).state == "active"
-    assert memory.get(whole.memory.id).disputed_by == [change.memory.id]
+    assert memory.get(whole.memory.id).retired_by == change.memory.id
+    [kept] = set(active(memory)) - {change.memory.text}
+    assert rest in kept and "alder" not in kept
 
 
 def test_a_paraphrase_merges_and_its_wording_stays_searchable(memory):
@@ -187,7 +188,7 @@ def test_retracting_a_belief_does_not_revive_the_one_before(memory):
 
     assert recalled(memory, "Which host builds?") == []
     assert [each.reason for each in memory.history(birch.id)] == [
-        "A later note replaces it.",
+        "build host: alder → birch",
         "Builds moved to the cloud.",
     ]
 

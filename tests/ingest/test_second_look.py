@@ -18,7 +18,7 @@ def misjudging(service, monkeypatch, clock):
     """Writes notes a day apart under an earlier judge, which gives one verdict on every pair."""
 
     def write(client, notes, relation, **options):
-        async def compare(pairs):
+        async def compare(pairs, look):
             return [Verdict(relation, 0.9) for _ in pairs]
 
         with monkeypatch.context() as patch:

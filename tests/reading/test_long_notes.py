@@ -3,8 +3,9 @@
 import re
 import sys
 import unicodedata
+from datetime import UTC, datetime
 from importlib import import_module
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from random import Random
 
@@ -13,10 +14,12 @@ from regex_steps import search_steps
 
 import ebbtide
 from ebbtide.abstraction.rules import similarity, summaries
-from ebbtide.ingest.rules.shortlist import shortlist
+from ebbtide.ingest.rules.shortlist import Neighbour, shortlist
 from ebbtide.limits import TEXT_BYTES
-from ebbtide.models.judge.verdicts import Neighbour
-from ebbtide.reading import details, distinct, repeats, templates, wording
+from ebbtide.models.judge.excerpts import excerpts
+from ebbtide.models.judge.verdicts import Look
+from ebbtide.reading import details, differences, repeats, scope, templates, wording
+from ebbtide.reading.claims import Claim, ClaimKind, Reading
 
 PIECES = [*"aZ7 \n.,-_/=:'é\u0301字", "the ", "Ana ", "Is it? ", "0x", "1,000 ", "a.b "]
 SHORT_ENOUGH = 2000
@@ -36,18 +39,24 @@ def numbered(form, length):
     return "".join(form.format(at) for at in range(length // 4))[:length]
 
 
+def by_sentence(text):
+    spans = pairwise([0, *wording.sentence_ends(text)])
+    return Reading(text, tuple(Claim(*each, ClaimKind.EVENT) for each in spans))
+
+
 def read_in_every_way(body):
     one, other = f"The lab has {body} here.", f"The lab got {body} there."
     repeats.fingerprint("lab", "", one, "")
     templates.shape(one, "", "", "{}")
-    wording.is_english(one, bool)
-    wording.has_several_clauses(one)
-    wording.leaves_a_fact_standing(one, other)
-    shortlist(other, [Neighbour(one, 0.9)])
-    distinct.are_separate(one, other)
-    distinct.are_separate_occasions(one, other, distinct.ONE_OCCASION * 2)
+    earlier, later = by_sentence(one), by_sentence(other)
+    shortlist(later.topics, [Neighbour(earlier.topics, 0.9)], Look.SECOND)
+    excerpts(earlier, later, lambda *texts: sum(map(len, texts)) < 500)
+    said = [scope.Statement(x, "", "", datetime(2030, 1, 1, tzinfo=UTC)) for x in (earlier, later)]
+    scope.share_a_scope(*said)
+    scope.are_one_occasion(*said)
+    differences.what_changed(earlier, earlier.claims[:1], later)
+    differences.replaced_value(one, other)
     details.differ_only_in_figures(one, other)
-    details.differ_in_last_slot(one, other)
     details.details_agree(one, other)
     similarity.could_join_a_group(one)
     similarity.may_be_kin(one, other)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import tarfile
 from collections import Counter
 from contextlib import suppress
@@ -103,6 +104,17 @@ def test_an_upgrade_resumes_after_each_of_its_writes(
     assert not memory.check().violations
     with (FORMAT_1 / "export.jsonl").open(encoding="utf-8") as exported:
         assert texts(memory.export()) == [each for each in texts(exported) if "mug" not in each]
+
+    notes = "MATCH (m:Memory) WHERE m.kind <> 'abstraction' RETURN m.id, m.reading ORDER BY m.id"
+    before = dict(query(notes))
+    assert before and not any(before.values())
+    assert before.keys() <= set(
+        re.findall(r"mem_\w+", (FORMAT_1 / "export.jsonl").read_text("utf-8"))
+    )
+    memory.maintain()
+    after = dict(query(notes))
+    assert after.keys() == before.keys() and all(after.values())
+    assert not memory.check().violations
 
 
 def texts(lines):
