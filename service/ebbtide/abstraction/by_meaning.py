@@ -18,7 +18,7 @@ from ebbtide.reading.templates import severity_json, template
 from ebbtide_graph.abstraction import families
 from ebbtide_graph.abstraction.dreaming import DreamReader
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import EdgeType, Kind, Memory, Placing
+from ebbtide_graph.records import EdgeType, Memory, Placing
 
 MOST_AROUND_A_PAGE = 200
 MOST_SAYINGS = 16
@@ -78,31 +78,20 @@ async def _graph_around(context: Context, draft: Draft, seeds: Sequence[Memory])
 
 async def _sayings(draft: Draft, ids: Collection[str]) -> dict[str, list[Saying]]:
     """An abstraction speaks through some of its notes, one for each template."""
-    memories = await draft.load(ids)
-    notes = {
-        x.id: [
-            (x.id, x.judged_text, x.observation_count, x.kind is Kind.JUDGED, kind_of(x.reading))
-        ]
-        for x in memories
-    }
-    stored = await families.stored_leaves(draft, [x.id for x in memories if x.is_abstraction])
-    for abstraction_id, leaves in stored.items():
+    notes: list[tuple[str, families.Leaf, int]] = []
+    for memory_id, leaves in (await families.stored_leaves(draft, ids)).items():
         counts: Counter[tuple[str, ...]] = Counter()
         for leaf in leaves:
             counts[template(leaf.text).fixed] += leaf.observation_count
         examples = {template(leaf.text).fixed: leaf for leaf in leaves}
-        is_too_deep = any(len(leaf.above) > DEEPEST for leaf in leaves)
-        notes[abstraction_id] = [
-            (leaf.id, leaf.text, count, leaf.is_judged, kind_of(leaf.reading))
-            for fixed, count in ([] if is_too_deep else counts.most_common(MOST_SAYINGS))
-            for leaf in [examples[fixed]]
-        ]
-    reader = DreamReader(draft.store, draft.namespace)
-    vectors = await reader.vectors([note[0] for each in notes.values() for note in each])
-    return {
-        memory_id: [Saying(memory_id, vectors[note[0]], *note[1:]) for note in each]
-        for memory_id, each in notes.items()
-    }
+        if all(len(leaf.above) <= DEEPEST for leaf in leaves):
+            notes += [(memory_id, examples[x], n) for x, n in counts.most_common(MOST_SAYINGS)]
+    vectors = await DreamReader(draft.store, draft.namespace).vectors([x.id for _, x, _ in notes])
+    sayings: dict[str, list[Saying]] = {each: [] for each in ids}
+    for memory_id, leaf, count in notes:
+        said = leaf.text, count, leaf.is_judged, kind_of(leaf.reading)
+        sayings[memory_id].append(Saying(memory_id, vectors[leaf.id], *said))
+    return sayings
 
 
 class _Grouper:
