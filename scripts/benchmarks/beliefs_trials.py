@@ -68,7 +68,7 @@ class Source:
 
 
 def held_out(source: Source, store: Store) -> Marks:
-    pairs = _table(HELD_OUT)
+    pairs = read_table(HELD_OUT)
     fates = _load_groups(store, [(pair["earlier"], pair["later"]) for pair in pairs])
     for pair, (earlier, later) in zip(pairs, fates, strict=True):
         merged = earlier.merged or later.merged
@@ -108,7 +108,7 @@ def personachat(source: Source, store: Store) -> Marks:
 
 
 def paws(source: Source, store: Store) -> Marks:
-    rows = _table(source.folder / "paws/dev.tsv")
+    rows = read_table(source.folder / "paws/dev.tsv")
     pairs = [(row["sentence1"], row["sentence2"]) for row in rows if row["label"] == "0"]
     for earlier, later in _load_groups(store, source.sample(pairs, 300)):
         yield "non-paraphrases, merged (<= 5%)", earlier.merged or later.merged
@@ -217,7 +217,7 @@ TRIALS: dict[str, Callable[[Source, Store], Marks]] = {
 }
 
 
-def _table(file: Path) -> list[dict[str, str]]:
+def read_table(file: Path) -> list[dict[str, str]]:
     with file.open(encoding="utf-8", newline="") as lines:
         return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ebbtide import Client, RememberResult, State
 
-from ..judge.streams import read_table
+from .beliefs_trials import read_table
 from .forgetting_service import bench
 
 WRITTEN, TENDED = "after writing", "after upkeep"

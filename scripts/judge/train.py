@@ -39,7 +39,10 @@ class Training:
         tokenizer = tokenizer_of(READER)
         adapt(
             Network(READER, tags=len(reader_examples.KINDS) + 3),
-            [reader_examples.epoch_of(lines, tokenizer, READER.window, self.random) for _ in "123"],
+            [
+                reader_examples.epoch_of(lines, tokenizer, READER.window, self.random)
+                for _ in range(3)
+            ],
             reader_examples.reader_loss,
             rate=1.5e-3,
             random=self.random,

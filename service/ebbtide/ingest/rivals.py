@@ -6,7 +6,13 @@ from ebbtide.core.context import Context
 from ebbtide.core.reading import statements
 from ebbtide.ingest.rules.shortlist import Neighbour, shortlist
 from ebbtide.models.judge.verdicts import NOT_JUDGED, Look, Relation, Verdict
-from ebbtide.reading.scope import Statement, are_one_occasion, may_overrule, share_a_scope
+from ebbtide.reading.scope import (
+    Statement,
+    are_one_occasion,
+    is_part_of_a_log,
+    may_overrule,
+    share_a_scope,
+)
 from ebbtide_graph.ingest.lookups import Nearby
 
 
@@ -16,9 +22,12 @@ async def likely_rivals(
     """Ids, the most promising first. Beliefs under two keys are never rivals."""
     by_cosine = sorted(found, key=lambda each: (each.cosine, each.judged_text))
     beliefs = list({each.id: each for each in by_cosine if not (key and each.key)}.values())
+    around = await statements(context.reader, beliefs)
+    if is_part_of_a_log(note.reading, (each.reading for each in around)):
+        return []
     comparable = [
         (belief.id, Neighbour(said.reading.topics, belief.cosine))
-        for belief, said in zip(beliefs, await statements(context.reader, beliefs), strict=True)
+        for belief, said in zip(beliefs, around, strict=True)
         if said.reading.facts and share_a_scope(note, said)
     ]
     chosen = shortlist(note.reading.topics, [each for _, each in comparable], look)

@@ -5,6 +5,7 @@ from itertools import groupby, islice, pairwise
 from pathlib import Path
 
 import numpy as np
+from scipy.special import softmax
 
 from ebbtide.models.catalogue import READER
 from ebbtide.models.loading import load
@@ -16,6 +17,7 @@ from ebbtide_graph.records import Vector
 KINDS = list(ClaimKind)
 # The outputs that follow those for the kinds. The last counts only on the opening marker.
 BEGINS, TOPIC, LACKS_SUBJECT = range(len(KINDS), len(KINDS) + 3)
+MAY_BE_LOG = 0.01
 # Leaves room for the markers, and for a word that splits otherwise at a window's edge.
 WINDOW_TOKENS = READER.window - 8
 
@@ -71,7 +73,9 @@ def _reading(text: str, windows: Sequence[Span], tags: Sequence[Tags]) -> Readin
         for first, last in pairwise(sorted({*begins, len(rows)}))
     )
     topic = _topic(text, spans, table[:, TOPIC]) if len(claims) > 1 else None
-    return Reading(text, claims, topic, bool(tags[0][1][0, LACKS_SUBJECT] > 0))
+    log_odds = softmax(table[:, : len(KINDS)], axis=1)[:, KINDS.index(ClaimKind.LOG)].mean()
+    lacks_subject = tags[0][1][0, LACKS_SUBJECT] > 0
+    return Reading(text, claims, topic, bool(lacks_subject), bool(log_odds >= MAY_BE_LOG))
 
 
 def _topic(text: str, spans: Sequence[Span], logits: Vector) -> Span | None:

@@ -47,6 +47,8 @@ class Reading:
     topic: Span | None = None
     # As in "Is vegetarian", which is about whoever wrote it.
     lacks_subject: bool = False
+    # The reader cannot rule out that a program printed it.
+    may_be_log: bool = False
 
     @classmethod
     def from_stored(cls, text: str, stored: str) -> "Reading":
@@ -55,14 +57,14 @@ class Reading:
         topic = parts["topic"] and (int(parts["topic"][0]), int(parts["topic"][1]))
         if not claims:
             raise ValueError("A reading has at least one claim.")
-        return cls(text, claims, topic, parts["lacks_subject"])
+        return cls(text, claims, topic, parts["lacks_subject"], parts["may_be_log"])
 
     @property
     def stored(self) -> str:
         """Positions and kinds alone, so that it holds none of the note's words."""
         claims = [(each.start, each.end, each.kind) for each in self.claims]
-        parts = {"claims": claims, "topic": self.topic, "lacks_subject": self.lacks_subject}
-        return json.dumps(parts, separators=(",", ":"))
+        flags = {"lacks_subject": self.lacks_subject, "may_be_log": self.may_be_log}
+        return json.dumps({"claims": claims, "topic": self.topic, **flags}, separators=(",", ":"))
 
     @cached_property
     def facts(self) -> tuple[Claim, ...]:

@@ -1,14 +1,17 @@
 """Whether two notes can be about the same thing at all, given who said each, where and when."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from ebbtide.reading.claims import ClaimKind, Reading
 from ebbtide.reading.dates import spans_in
+from ebbtide.reading.details import differ_only_in_figures
 from ebbtide_graph.words import words
 
 # Under a day, since a habit does not keep to the minute.
 ONE_OCCASION = timedelta(hours=18)
+LINES_OF_A_LOG = 3
 _POINTING_WORDS = frozenset({"he", "she", "it", "they", "his", "her", "its", "their", "this"})
 
 
@@ -36,6 +39,15 @@ def share_a_scope(one: Statement, other: Statement) -> bool:
     in_two_threads = one.thread and other.thread and one.thread != other.thread
     both_point = all(map(_opens_by_pointing, (one, other)))
     return not (_have_different_speakers(one, other) or (in_two_threads and both_point))
+
+
+def is_part_of_a_log(note: Reading, neighbours: Iterable[Reading]) -> bool:
+    """A line that could be a statement or a program's message is known by its company."""
+    lines = (
+        each.kind is ClaimKind.LOG or differ_only_in_figures(note.text, each.text)
+        for each in neighbours
+    )
+    return note.may_be_log and sum(lines) >= LINES_OF_A_LOG
 
 
 def may_overrule(earlier: Statement, later: Statement) -> bool:
