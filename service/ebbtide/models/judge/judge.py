@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from ebbtide.models.judge.verdicts import (
     can_conflict,
     conflict_verdict,
 )
-from ebbtide.models.loading import built_folder, load
+from ebbtide.models.loading import load
 from ebbtide.models.worker import ModelWorker
 from ebbtide.reading.claims import ClaimKind, Reading
 from ebbtide.reading.details import details_agree, differ_only_in_figures
@@ -45,11 +45,8 @@ class LocalJudge:
     def __init__(self, cache: Path) -> None:
         recipe = [READER.version, JUDGE.version, STRONG_JUDGE.version, RULES_VERSION]
         self.version = hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
-        self._cache = cache
         self._small = _PairNetwork(JUDGE, cache)
-        if not built_folder(STRONG_JUDGE, cache).exists():
-            # So that only a first start downloads anything.
-            load(STRONG_JUDGE, cache)
+        self._strong = _PairNetwork(STRONG_JUDGE, cache)
         self._worker = ModelWorker[Callable[[], Any], Any](
             "judge", lambda steps: [step() for step in steps], batch_size=1
         )
@@ -60,10 +57,6 @@ class LocalJudge:
     async def sameness(self, one: str, other: str) -> float:
         [odds] = await self._worker.submit([partial(self._sameness, one, other, Look.QUICK)])
         return float(odds)
-
-    @cached_property
-    def _strong(self) -> "_PairNetwork":
-        return _PairNetwork(STRONG_JUDGE, self._cache)
 
     def _verdict(self, earlier: Reading, later: Reading, look: Look) -> Verdict:
         if not (earlier.facts and later.facts):
