@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import datetime
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -50,7 +51,11 @@ class Editor:
             draft = Draft(self._store, base, self._clock(), run_id)
             return draft, await change(draft)
 
-        early = await drafted() if is_slow else None
+        early = None
+        if is_slow:
+            # A commit between two of its reads can unpack the wrong number of rows.
+            with suppress(ValueError):
+                early = await drafted()
         async with self.turn(namespace):
             for _ in range(ATTEMPTS):
                 draft, result = early or await drafted()

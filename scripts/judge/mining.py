@@ -43,7 +43,9 @@ def mined(stream: Sequence[Line], embed: Embed, most: int) -> Iterator[Pair]:
         ]
         for rank, at in enumerate(np.argsort(promise(topic_words(line.text), near))[::-1]):
             pair = _labelled(beliefs[at], line)
-            if pair.label != "compatible" or rank < most:
+            # Two people's own facts are compatible for a reason that the texts do not show.
+            is_one_voice = beliefs[at].source == line.source
+            if pair.label != "compatible" or (rank < most and is_one_voice):
                 yield pair
             if pair.label == "supersedes":
                 repeats = (x for x in stream[: line.id - 1] if x.repeats == beliefs[at].id)

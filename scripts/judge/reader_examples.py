@@ -12,12 +12,14 @@ from torch import Tensor
 from ebbtide.models.reader import KINDS
 
 from .adapt import UNTAGGED, Example, tag_loss
+from .labelled import TRAINING, read_pairs
 from .streams import LabelledClaim, Line, read_table
 
 FOREIGN = Path(__file__).with_name("foreign.tsv")
 SUBJECTLESS = Path(__file__).with_name("subjectless.tsv")
 # Streams hold many more plain states than the reader needs.
 PLAIN_STATES_KEPT = 0.5
+PLAIN_WORDS = 7
 _SPEAKERS = ("Ines", "Tobias", "Priya", "Kwame", "Mei", "Oskar", "Farah", "Lucia", "User")
 
 
@@ -37,6 +39,18 @@ def epoch_of(
     ]
     found = (_example(_restyled(line, random), lacks, tokenizer) for line, lacks in known)
     return [each for each in found if len(each.tokens) <= window]
+
+
+def plain_states() -> list[Line]:
+    """Short notes that a later one replaced, which the streams have too few of."""
+    pairs = read_pairs(TRAINING.glob("*.tsv"))
+    texts = {
+        text
+        for pair in pairs
+        if pair.label == "supersedes" and pair.kind in ("value", "antonym", "negation")
+        for text in (pair.earlier, pair.later)
+    }
+    return [_whole(each, "state") for each in 2 * sorted(texts) if len(each.split()) <= PLAIN_WORDS]
 
 
 def reader_loss(_logits: Tensor, _allowed: Tensor, token_logits: Tensor, tags: Tensor) -> Tensor:

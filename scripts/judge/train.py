@@ -36,6 +36,7 @@ class Training:
     def reader(self) -> None:
         folders = "training", "claims", "claims"
         lines = [line for each in folders for stream in read_streams(each) for line in stream]
+        lines += reader_examples.plain_states()
         tokenizer = tokenizer_of(READER)
         adapt(
             Network(READER, tags=len(reader_examples.KINDS) + 3),
@@ -79,7 +80,8 @@ class Training:
         self._train(STRONG_JUDGE, epochs, 5e-4, "strong-pairs", "strong-errors")
 
     def strong_on_rewordings(self) -> None:
-        self._train(STRONG_JUDGE, [self._reworded()], 4e-4, "strong-errors", "strong-judge")
+        epochs = [self._reworded() for _ in range(2)]
+        self._train(STRONG_JUDGE, epochs, 4e-4, "strong-errors", "strong-judge")
 
     def _reworded(self) -> list[Pair]:
         """With a share of the streams' pairs in their natural mix, so that changes stay rare."""

@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from ebbtide.reading import repeats
-from ebbtide.reading.wording import speaker_label, topic_words
+from ebbtide.reading.wording import opens_by_pointing, sentence_ends, speaker_label, topic_words
 
 OMISSION = " … "
 
@@ -95,7 +95,7 @@ class Reading:
         spans = [(each.start, each.end) for each in claims]
         if spans and min(spans)[0] > 0:
             spans.append((0, len(speaker_label(self.text))))
-            if self.topic and self.topic[1] <= max(spans)[0]:
+            if self.topic and self._leans_on(self.topic, min(claims, key=lambda x: x.start)):
                 spans.append(self.topic)
         runs: list[list[int]] = []
         for start, end in sorted(spans):
@@ -109,3 +109,11 @@ class Reading:
 def kind_of(stored: str | None) -> ClaimKind | None:
     """The kind of a memory's stored reading. None for an abstraction or a memory not yet read."""
     return Reading.from_stored("", stored).kind if stored else None
+
+    def _leans_on(self, topic: Span, claim: Claim) -> bool:
+        """A later clause of the topic's sentence does, and so does a pronoun."""
+        between = self.text[topic[0] : claim.end].strip()
+        in_one_sentence = len(sentence_ends(between)) == 1
+        return topic[1] <= claim.start and (
+            in_one_sentence or opens_by_pointing(self.words_of(claim))
+        )

@@ -7,12 +7,11 @@ from datetime import datetime, timedelta
 from ebbtide.reading.claims import ClaimKind, Reading
 from ebbtide.reading.dates import spans_in
 from ebbtide.reading.details import differ_only_in_figures
-from ebbtide_graph.words import words
+from ebbtide.reading.wording import opens_by_pointing
 
 # Under a day, since a habit does not keep to the minute.
 ONE_OCCASION = timedelta(hours=18)
 LINES_OF_A_LOG = 3
-_POINTING_WORDS = frozenset({"he", "she", "it", "they", "his", "her", "its", "their", "this"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +36,7 @@ def _have_different_speakers(one: Statement, other: Statement) -> bool:
 def share_a_scope(one: Statement, other: Statement) -> bool:
     """ "I" is another person in another's mouth, and "she" in another conversation."""
     in_two_threads = one.thread and other.thread and one.thread != other.thread
-    both_point = all(map(_opens_by_pointing, (one, other)))
+    both_point = all(opens_by_pointing(each.reading.text) for each in (one, other))
     return not (_have_different_speakers(one, other) or (in_two_threads and both_point))
 
 
@@ -63,7 +62,3 @@ def are_one_occasion(one: Statement, other: Statement) -> bool:
     if first and second:
         return bool(first & second)
     return one.reading.kind is not other.reading.kind or abs(one.at - other.at) <= ONE_OCCASION
-
-
-def _opens_by_pointing(statement: Statement) -> bool:
-    return not _POINTING_WORDS.isdisjoint(words(statement.reading.text[:20])[:1])

@@ -15,7 +15,8 @@ _FUNCTION_WORDS = """a about after again all also am an and any are as at be bec
     will with would you your s t d m ll re ve don doesn didn isn aren wasn won"""
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
-_SPEAKER_LABEL = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+)?: ")
+_POINTING_WORDS = frozenset({"he", "she", "it", "they", "his", "her", "its", "their", "this"})
+_SPEAKER_LABEL = re.compile(r"[A-Z][a-z]{1,30}(?: [A-Z][a-z]{1,30})?: ")
 
 
 def telling_words(text: str) -> set[str]:
@@ -31,6 +32,11 @@ def topic_words(text: str) -> set[str]:
 def speaker_label(text: str) -> str:
     """The "Ana: " with which a line of a transcript opens, or nothing."""
     return label[0] if (label := _SPEAKER_LABEL.match(text)) else ""
+
+
+def opens_by_pointing(text: str) -> bool:
+    """Whether its subject is something that was named before it."""
+    return not _POINTING_WORDS.isdisjoint(words(text[:20])[:1])
 
 
 def sentence_ends(text: str) -> list[int]:
