@@ -105,11 +105,6 @@ class Reading:
                 runs.append([start, end])
         return OMISSION.join(self.text[start:end].strip().rstrip(",;") for start, end in runs)
 
-
-def kind_of(stored: str | None) -> ClaimKind | None:
-    """The kind of a memory's stored reading. None for an abstraction or a memory not yet read."""
-    return Reading.from_stored("", stored).kind if stored else None
-
     def _leans_on(self, topic: Span, claim: Claim) -> bool:
         """A later clause of the topic's sentence does, and so does a pronoun."""
         between = self.text[topic[0] : claim.end].strip()
@@ -117,3 +112,8 @@ def kind_of(stored: str | None) -> ClaimKind | None:
         return topic[1] <= claim.start and (
             in_one_sentence or opens_by_pointing(self.words_of(claim))
         )
+
+
+def kind_of(stored: str | None) -> ClaimKind | None:
+    """The kind of a memory's stored reading. None for an abstraction or a memory not yet read."""
+    return Reading.from_stored("", stored).kind if stored else None

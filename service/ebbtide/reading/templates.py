@@ -22,7 +22,7 @@ _PATH = r"(?<![\w/<])(?:[a-z]+://|[.~]{0,2}/)[^\s,;()\[\]]*[^\s,;:.()\[\]]"
 _PART = r"[A-Za-z0-9_]+"
 _JOINT = r"(?:[-.@]|(?<=[0-9A-F]):(?=[0-9A-F])|(?<=\d),(?=\d{3}\b))"
 _TOKEN = rf"(?:(?<![\w-])-(?=\d))?{_PART}(?:{_JOINT}{_PART})*"
-_DATE_WORDS = r"\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)(?= +\d)"
+_DATE_WORDS = r"\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)(?= +\d)"  # noqa: E501
 _CANDIDATE = re.compile(rf"({_PATH}|{_DATE_WORDS})|{_TOKEN}")
 _HOLDS_A_VALUE = re.compile(r"\d|@|^[a-f]{8,}$")
 

@@ -30,7 +30,7 @@ MOST_VALUES = 8
 YIELDS_TO = 0.4
 
 # The newer side of a dispute leads only with this share of the older's closeness in meaning.
-# Repeating the question's words brings a text close without answering, so that raises the bar.
+# Some of the question's words, and fewer than the older has, bring it close without answering.
 RIVAL_SHARE = 0.33
 RIVAL_SHARE_WITH_SAME_WORDS = 0.85
 
@@ -162,6 +162,7 @@ def _answers_too(query: Query, newer: Answer, older: Answer) -> bool:
     """A dispute may be false, so it does not show that both sides speak of the same thing."""
     if newer.candidate.facts.forgotten or (newer.weak and not older.weak):
         return False
-    echoes = query.topics_in(newer.candidate.matched_text)
+    own, theirs = (query.topics_in(each.candidate.matched_text) for each in (newer, older))
+    echoes = own and not own >= theirs
     share = RIVAL_SHARE_WITH_SAME_WORDS if echoes else RIVAL_SHARE
     return newer.parts["meaning"] >= share * older.parts["meaning"]
