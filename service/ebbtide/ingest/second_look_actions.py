@@ -132,7 +132,8 @@ def _is_clear_cut(older: Memory, newer: Memory) -> bool:
 def _bears_out(pointer: Edge, verdict: Verdict) -> bool:
     if pointer.kind == Cause.REPEAT or verdict.relation is Relation.SAME:
         return verdict.relation is Relation.SAME
-    is_doubted = verdict.relation is Relation.DISPUTES
+    # The cascade settled a dispute that feedback had backed, so the judge need not be sure.
+    is_doubted = verdict.relation is Relation.DISPUTES and pointer.kind == Cause.CASCADE
     return verdict.relation is Relation.SUPERSEDES or (
         is_doubted and can_be_settled(verdict.confidence, verdict.partial)
     )

@@ -32,8 +32,8 @@ SAME, SUPERSEDES, COMPATIBLE, PARTIAL = range(len(LABELS))
 # Raise this when the same networks would give other verdicts, so that the loop looks again.
 RULES_VERSION = 1
 # The larger network is spared the pairs that the small one is this sure are compatible.
-PLAINLY_COMPATIBLE = 0.98
-STRONG_SHARE = 0.6
+PLAINLY_COMPATIBLE = 0.97
+STRONG_SHARE = 0.7
 PAIRS_KEPT = 20_000
 # No token of these networks is longer, so a longer pair cannot fit.
 LONGEST_TOKEN = 20

@@ -1,7 +1,7 @@
 """What the judge can say about an earlier and a later note, and how sure it must be to say it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, StrEnum
 
 from ebbtide.reading.claims import Claim, ClaimKind, Reading
@@ -41,8 +41,14 @@ class Bars:
 class Look(Enum):
     """A write takes the quick look and acts only when sure. The loop takes the second."""
 
-    QUICK = Bars(merge=0.8, retire=0.95, dispute=0.6)
-    SECOND = Bars(merge=0.7, retire=0.8, dispute=0.5)
+    QUICK = Bars(merge=0.7, retire=0.95, dispute=0.6)
+    SECOND = Bars(merge=0.65, retire=0.9, dispute=0.6)
+
+
+# Once the judge is sure that something ends, a claim with these odds is the one.
+CLAIM_ENDS_AT = 0.7
+# What happened is seldom corrected, and a guess that is dropped is no great loss.
+RETIRE_AT = {ClaimKind.EVENT: 0.97, ClaimKind.TENTATIVE: 0.8}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,6 +77,7 @@ def can_conflict(earlier: Reading, later: Reading) -> bool:
 
 def conflict_verdict(earlier: Reading, odds: Odds, bars: Bars) -> Verdict:
     facts = earlier.facts
+    bars = replace(bars, retire=RETIRE_AT.get(earlier.kind, bars.retire))
     if odds.supersedes >= bars.retire and len(odds.ends) == len(facts):
         return Verdict(Relation.SUPERSEDES, odds.supersedes, ended=facts)
     if odds.conflict < bars.dispute:
@@ -81,8 +88,8 @@ def conflict_verdict(earlier: Reading, odds: Odds, bars: Bars) -> Verdict:
         is_sure = odds.conflict >= bars.retire and not is_partial
         relation = Relation.SUPERSEDES if is_sure else Relation.DISPUTES
         return Verdict(relation, odds.conflict, is_partial, facts)
-    ended = tuple(claim for claim, each in odds.ends.items() if odds.conflict * each >= bars.retire)
-    if not ended:
+    ended = tuple(claim for claim, each in odds.ends.items() if each >= CLAIM_ENDS_AT)
+    if odds.conflict < bars.retire or not ended:
         return Verdict(Relation.DISPUTES, odds.conflict, partial=True)
     confidence = odds.conflict * min(odds.ends[each] for each in ended)
     return Verdict(Relation.SUPERSEDES, confidence, len(ended) < len(facts), ended)
