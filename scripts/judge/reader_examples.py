@@ -65,13 +65,26 @@ def reader_loss(_logits: Tensor, _allowed: Tensor, token_logits: Tensor, tags: T
     return of_kinds + 6 * begins + 2 * topic + 0.5 * subjectless
 
 
+def _joined(lines: Sequence[Line]) -> Line:
+    whole = lines[0]
+    for line in lines[1:]:
+        shifted = _prefixed(line, f"{whole.text} ")
+        whole = replace(shifted, claims=whole.claims + shifted.claims, topic=whole.topic)
+    return whole
+
+
 def _varied(lines: Sequence[Line], random: Random) -> Iterator[Line]:
+    talk = [x for x in lines if x.source == "user" and not x.facts and x.text[-1] in ".!?"]
     for line, following in zip(lines, [*lines[1:], lines[0]], strict=True):
         kinds = [each.kind for each in line.claims]
         is_prose = "log" not in (kinds[0], following.claims[0].kind) and line.text[-1] in ".!?"
         if is_prose and random.random() < 0.08:
-            shifted = _prefixed(following, f"{line.text} ")
-            yield replace(shifted, claims=line.claims + shifted.claims, topic=line.topic)
+            yield _joined([line, following])
+        elif (
+            is_prose and line.facts and line.text.startswith(("I", "My ")) and random.random() < 0.3
+        ):
+            # A fact is still one in the middle of small talk.
+            yield _joined(random.sample([line, *random.sample(talk, 2)], 3))
         elif kinds != ["state"] or random.random() < PLAIN_STATES_KEPT:
             yield line
 

@@ -36,6 +36,7 @@ def test_a_purchase_at_the_same_price_is_a_repeat_only_on_the_same_day(memory, t
 def test_a_correction_in_other_words_retires(memory):
     memory.remember("The team never deploys on Fridays.")
     memory.remember("Friday deploys are now routine.")
+    memory.maintain()
 
     assert active(memory) == ["Friday deploys are now routine."]
 

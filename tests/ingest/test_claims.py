@@ -155,7 +155,7 @@ def test_a_copy_knows_which_note_the_rest_came_from(memory, literal_judge, conne
 def test_an_export_with_damaged_claims_is_refused(memory, connect, claims):
     def damaged(line):
         record = json.loads(line)
-        reading = f'{{"claims":{claims},"topic":null,"lacks_subject":false,"may_be_log":false}}'
+        reading = f'{{"claims":{claims},"topic":null}}'
         return json.dumps(record | {"reading": reading}) + "\n" if "reading" in record else line
 
     memory.remember(ALDER)

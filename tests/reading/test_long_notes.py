@@ -58,9 +58,12 @@ def read_in_every_way(body):
     differences.replaced_value(one, other)
     details.differ_only_in_figures(one, other)
     details.details_agree(one, other)
-    similarity.could_join_a_group(one)
+    similarity.is_a_plain_remark(one, ClaimKind.EVENT)
     similarity.may_be_kin(one, other)
-    similarity.adds_nothing(one, [similarity.Saying("mem", None, other, 1, True)])
+    first, second = (
+        similarity.Saying("m", None, x, 1, True, ClaimKind.EVENT) for x in (one, other)
+    )
+    similarity.adds_nothing(first, [second])
     summaries.statement([one, other], is_complete=True)
 
 

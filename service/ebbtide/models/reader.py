@@ -1,5 +1,6 @@
 """Cuts notes into claims, with a network that tags each token."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import groupby, islice, pairwise
 from pathlib import Path
@@ -12,12 +13,14 @@ from ebbtide.models.loading import load
 from ebbtide.models.worker import ModelWorker
 from ebbtide.reading.claims import Claim, ClaimKind, Reading, Span
 from ebbtide.reading.windows import window_spans
+from ebbtide.reading.wording import sentence_ends
 from ebbtide_graph.records import Vector
 
 KINDS = list(ClaimKind)
 # The outputs that follow those for the kinds. The last counts only on the opening marker.
 BEGINS, TOPIC, LACKS_SUBJECT = range(len(KINDS), len(KINDS) + 3)
 MAY_BE_LOG = 0.01
+MAY_BE_STATE = 0.025
 # Leaves room for the markers, and for a word that splits otherwise at a window's edge.
 WINDOW_TOKENS = READER.window - 8
 
@@ -55,6 +58,7 @@ def _reading(text: str, windows: Sequence[Span], tags: Sequence[Tags]) -> Readin
     rows: list[Vector] = []
     begins = []
     read_to = 0
+    sentence_starts = [end for end in sentence_ends(text) if end < len(text.rstrip())]
     for (shift, window_end), (offsets, outputs) in zip(windows, tags, strict=True):
         begins.append(len(rows))
         for (start, end), row in zip(offsets[1:-1], outputs[1:-1], strict=True):
@@ -67,15 +71,35 @@ def _reading(text: str, windows: Sequence[Span], tags: Sequence[Tags]) -> Readin
     if not rows:
         return Reading(text, (Claim(0, len(text), ClaimKind.TALK),))
     table = np.array(rows)
+    token_ends = [end for _, end in spans]
+    begins += (bisect_right(token_ends, each) for each in sentence_starts)
     edges = [0, *(start for start, _ in spans[1:]), len(text)]
     claims = tuple(
-        Claim(edges[first], edges[last], KINDS[table[first:last, : len(KINDS)].sum(0).argmax()])
+        Claim(edges[first], edges[last], _likeliest(_odds(table[first:last])))
         for first, last in pairwise(sorted({*begins, len(rows)}))
     )
     topic = _topic(text, spans, table[:, TOPIC]) if len(claims) > 1 else None
-    log_odds = softmax(table[:, : len(KINDS)], axis=1)[:, KINDS.index(ClaimKind.LOG)].mean()
-    lacks_subject = tags[0][1][0, LACKS_SUBJECT] > 0
-    return Reading(text, claims, topic, bool(lacks_subject), bool(log_odds >= MAY_BE_LOG))
+    odds = _odds(table)
+    is_set_aside = len(claims) == 1 and claims[0].kind in (ClaimKind.TALK, ClaimKind.LOG)
+    return Reading(
+        text,
+        claims,
+        topic,
+        lacks_subject=bool(tags[0][1][0, LACKS_SUBJECT] > 0),
+        may_be_log=odds[ClaimKind.LOG] >= MAY_BE_LOG,
+        may_be_state=is_set_aside and odds[ClaimKind.STATE] >= MAY_BE_STATE,
+    )
+
+
+def _odds(rows: Vector) -> dict[ClaimKind, float]:
+    return dict(zip(KINDS, softmax(rows[:, : len(KINDS)], axis=1).mean(0).tolist(), strict=True))
+
+
+def _likeliest(odds: dict[ClaimKind, float]) -> ClaimKind:
+    """A log line is an event too, so the two do not split their vote against the other kinds."""
+    happenings = ClaimKind.EVENT, ClaimKind.LOG
+    together = sum(odds[each] for each in happenings)
+    return max(odds, key=lambda kind: (together if kind in happenings else odds[kind], odds[kind]))
 
 
 def _topic(text: str, spans: Sequence[Span], logits: Vector) -> Span | None:

@@ -28,6 +28,8 @@ class ClaimKind(StrEnum):
 
 JUDGED_KINDS = (ClaimKind.STATE, ClaimKind.EVENT, ClaimKind.TENTATIVE)
 
+_FLAGS = ("lacks_subject", "may_be_log", "may_be_state")
+
 Span = tuple[int, int]
 
 
@@ -49,6 +51,8 @@ class Reading:
     lacks_subject: bool = False
     # The reader cannot rule out that a program printed it.
     may_be_log: bool = False
+    # It was taken for talk or a log line, but is too short to be sure of. The judge may tell.
+    may_be_state: bool = False
 
     @classmethod
     def from_stored(cls, text: str, stored: str) -> "Reading":
@@ -57,19 +61,19 @@ class Reading:
         topic = parts["topic"] and (int(parts["topic"][0]), int(parts["topic"][1]))
         if not claims:
             raise ValueError("A reading has at least one claim.")
-        return cls(text, claims, topic, parts["lacks_subject"], parts["may_be_log"])
+        return cls(text, claims, topic, **{each: bool(parts.get(each)) for each in _FLAGS})
 
     @property
     def stored(self) -> str:
         """Positions and kinds alone, so that it holds none of the note's words."""
         claims = [(each.start, each.end, each.kind) for each in self.claims]
-        flags = {"lacks_subject": self.lacks_subject, "may_be_log": self.may_be_log}
+        flags = {each: True for each in _FLAGS if getattr(self, each)}
         return json.dumps({"claims": claims, "topic": self.topic, **flags}, separators=(",", ":"))
 
     @cached_property
     def facts(self) -> tuple[Claim, ...]:
         """The claims that the judge may weigh."""
-        return tuple(each for each in self.claims if each.kind in JUDGED_KINDS)
+        return tuple(each for each in self.claims if self.may_be_state or each.kind in JUDGED_KINDS)
 
     @cached_property
     def kind(self) -> ClaimKind:

@@ -27,17 +27,21 @@ def excerpts(earlier: Reading, later: Reading, fits: Callable[[str, str], bool])
     if fits(earlier.text, later.text):
         spans = {each: (each.start, each.end) for each in earlier.facts}
         return [Excerpts(earlier.text, later.text, spans, is_whole=True)]
+    facts = _of(earlier, earlier.facts, later, later.facts)
+    return [facts] if fits(facts.earlier, facts.later) else claim_pairs(earlier, later, fits)
 
-    def of(old: Sequence[Claim], new: Sequence[Claim]) -> Excerpts:
-        text, spans = _joined(earlier, old)
-        is_whole = (len(old), len(new)) == (len(earlier.facts), len(later.facts))
-        return Excerpts(text, _joined(later, new)[0], spans, is_whole)
 
-    facts = of(earlier.facts, later.facts)
-    if fits(facts.earlier, facts.later):
-        return [facts]
-    chosen = (of([old], [new]) for old, new in _most_related(earlier, later))
+def claim_pairs(
+    earlier: Reading, later: Reading, fits: Callable[[str, str], bool]
+) -> list[Excerpts]:
+    chosen = (_of(earlier, [old], later, [new]) for old, new in _most_related(earlier, later))
     return [each for each in chosen if fits(each.earlier, each.later)]
+
+
+def _of(earlier: Reading, old: Sequence[Claim], later: Reading, new: Sequence[Claim]) -> Excerpts:
+    text, spans = _joined(earlier, old)
+    is_whole = (len(old), len(new)) == (len(earlier.facts), len(later.facts))
+    return Excerpts(text, _joined(later, new)[0], spans, is_whole)
 
 
 def _joined(reading: Reading, claims: Sequence[Claim]) -> tuple[str, dict[Claim, Span]]:

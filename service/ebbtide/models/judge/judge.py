@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from scipy.special import expit, softmax
 
 from ebbtide.models.catalogue import JUDGE, READER, STRONG_JUDGE, Model
-from ebbtide.models.judge.excerpts import Excerpts, excerpts
+from ebbtide.models.judge.excerpts import Excerpts, claim_pairs, excerpts
 from ebbtide.models.judge.verdicts import (
     LABELS,
     NOT_JUDGED,
@@ -34,6 +34,8 @@ RULES_VERSION = 1
 # The larger network is spared the pairs that the small one is this sure are compatible.
 PLAINLY_COMPATIBLE = 0.97
 STRONG_SHARE = 0.7
+# A note of this many claims is also weighed claim by claim.
+WORDY_FROM = 3
 PAIRS_KEPT = 20_000
 # No token of these networks is longer, so a longer pair cannot fit.
 LONGEST_TOKEN = 20
@@ -71,7 +73,20 @@ class LocalJudge:
             same = self._sameness(pair.earlier, pair.later, look)
             if same >= bars.merge:
                 return Verdict(Relation.SAME, same)
-        return conflict_verdict(earlier, odds, bars) if can_conflict(earlier, later) else NOT_JUDGED
+        if not can_conflict(earlier, later):
+            return NOT_JUDGED
+        verdict = conflict_verdict(earlier, odds, bars)
+        is_wordy = max(len(earlier.claims), len(later.claims)) >= WORDY_FROM
+        if verdict.relation is Relation.COMPATIBLE and look is Look.SECOND and is_wordy:
+            return self._of_asides(earlier, later) or verdict
+        return verdict
+
+    def _of_asides(self, earlier: Reading, later: Reading) -> Verdict | None:
+        """Two claims read alone show a change that the rest drowned, but lack their context."""
+        pairs = claim_pairs(earlier, later, self._small.fits)
+        conflict = max((self._odds(each, Look.SECOND).conflict for each in pairs), default=0)
+        is_likely = conflict >= Look.SECOND.value.dispute
+        return Verdict(Relation.DISPUTES, conflict, partial=True) if is_likely else None
 
     def _sameness(self, one: str, other: str, look: Look) -> float:
         if not self._small.fits(one, other):

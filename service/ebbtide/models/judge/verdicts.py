@@ -68,7 +68,7 @@ class Odds:
 
 
 def can_conflict(earlier: Reading, later: Reading) -> bool:
-    if later.kind not in (ClaimKind.STATE, ClaimKind.EVENT):
+    if later.kind is ClaimKind.TENTATIVE:
         return False
     # A correction says that it is one. The same words with other figures are the next in a series.
     is_event = ClaimKind.EVENT in (earlier.kind, later.kind)

@@ -162,6 +162,8 @@ def _answers_too(query: Query, newer: Answer, older: Answer) -> bool:
     """A dispute may be false, so it does not show that both sides speak of the same thing."""
     if newer.candidate.facts.forgotten or (newer.weak and not older.weak):
         return False
+    if replaced_value(older.candidate.matched_text, newer.candidate.matched_text):
+        return True
     own, theirs = (query.topics_in(each.candidate.matched_text) for each in (newer, older))
     echoes = own and not own >= theirs
     share = RIVAL_SHARE_WITH_SAME_WORDS if echoes else RIVAL_SHARE
