@@ -21,6 +21,7 @@ KINDS = list(ClaimKind)
 BEGINS, TOPIC, LACKS_SUBJECT = range(len(KINDS), len(KINDS) + 3)
 MAY_BE_LOG = 0.01
 MAY_BE_STATE = 0.025
+_SET_ASIDE = (ClaimKind.TALK, ClaimKind.TENTATIVE, ClaimKind.LOG)
 # Leaves room for the markers, and for a word that splits otherwise at a window's edge.
 WINDOW_TOKENS = READER.window - 8
 
@@ -68,7 +69,7 @@ def _reading(text: str, windows: Sequence[Span], tags: Sequence[Tags]) -> Readin
                 spans.append((shift + start, shift + end))
                 rows.append(row)
         read_to = window_end
-    if not rows:
+    if not rows or not any(map(str.isalnum, text)):
         return Reading(text, (Claim(0, len(text), ClaimKind.TALK),))
     table = np.array(rows)
     token_ends = [end for _, end in spans]
@@ -80,7 +81,7 @@ def _reading(text: str, windows: Sequence[Span], tags: Sequence[Tags]) -> Readin
     )
     topic = _topic(text, spans, table[:, TOPIC]) if len(claims) > 1 else None
     odds = _odds(table)
-    is_set_aside = len(claims) == 1 and claims[0].kind in (ClaimKind.TALK, ClaimKind.LOG)
+    is_set_aside = len(claims) == 1 and claims[0].kind in _SET_ASIDE
     return Reading(
         text,
         claims,

@@ -51,7 +51,7 @@ class Reading:
     lacks_subject: bool = False
     # The reader cannot rule out that a program printed it.
     may_be_log: bool = False
-    # It was taken for talk or a log line, but is too short to be sure of. The judge may tell.
+    # It was taken for talk, a guess or a log line, but not surely, so the judge weighs it anyway.
     may_be_state: bool = False
 
     @classmethod
@@ -82,6 +82,10 @@ class Reading:
         for claim in self.claims:
             lengths[claim.kind] += claim.end - claim.start
         return next((each for each in JUDGED_KINDS if lengths[each]), lengths.most_common(1)[0][0])
+
+    @property
+    def is_a_guess(self) -> bool:
+        return self.kind is ClaimKind.TENTATIVE and not self.may_be_state
 
     @cached_property
     def topics(self) -> set[str]:

@@ -24,7 +24,7 @@ from ebbtide.models.judge.verdicts import (
 )
 from ebbtide.models.loading import load
 from ebbtide.models.worker import ModelWorker
-from ebbtide.reading.claims import ClaimKind, Reading
+from ebbtide.reading.claims import Reading
 from ebbtide.reading.details import details_agree, differ_only_in_figures
 from ebbtide_graph.records import Vector
 
@@ -124,8 +124,7 @@ class LocalJudge:
 
 
 def _may_be_same(earlier: Reading, later: Reading, pair: Excerpts) -> bool:
-    are_both_firm = [each.kind is not ClaimKind.TENTATIVE for each in (earlier, later)]
-    return len(set(are_both_firm)) == 1 and details_agree(pair.earlier, pair.later)
+    return earlier.is_a_guess == later.is_a_guess and details_agree(pair.earlier, pair.later)
 
 
 class _PairNetwork:

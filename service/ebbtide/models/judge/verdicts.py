@@ -68,7 +68,7 @@ class Odds:
 
 
 def can_conflict(earlier: Reading, later: Reading) -> bool:
-    if later.kind is ClaimKind.TENTATIVE:
+    if later.is_a_guess:
         return False
     # A correction says that it is one. The same words with other figures are the next in a series.
     is_event = ClaimKind.EVENT in (earlier.kind, later.kind)
@@ -77,7 +77,8 @@ def can_conflict(earlier: Reading, later: Reading) -> bool:
 
 def conflict_verdict(earlier: Reading, odds: Odds, bars: Bars) -> Verdict:
     facts = earlier.facts
-    bars = replace(bars, retire=RETIRE_AT.get(earlier.kind, bars.retire))
+    if earlier.is_a_guess or earlier.kind is ClaimKind.EVENT:
+        bars = replace(bars, retire=RETIRE_AT[earlier.kind])
     if odds.supersedes >= bars.retire and len(odds.ends) == len(facts):
         return Verdict(Relation.SUPERSEDES, odds.supersedes, ended=facts)
     if odds.conflict < bars.dispute:
