@@ -33,6 +33,10 @@ _COMMON_OPENING = re.compile(r"^(The|A|An|My|Our|We|It|There|This|That|All|No|In
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*")
 _CAPITALISED = re.compile(r"\b[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*\b")
 _DATE_OR_PEOPLE = re.compile(r"(days?|ber|uary|April|June|July|August|ish|ian|ese|User)$")
+_NOW = re.compile(r"(?<!from)(?<!right)(?<!for) now\b")
+_CUE = re.compile(r"\b(now|no longer|any ?more|(mov|switch|chang|rais|dropp|stopp|replac)ed)\b")
+_LINKING_VERB = re.compile(r"\b(is|are|am)\b")
+_PRESENT_VERB = re.compile(r"(?<= )[a-z]{2,}[^su\W]s(?= (on|at|in|to|for|with|an?|the|\d+)\b)")
 _NUMBER = re.compile(r"\b\d+\b")
 _NOUN = re.compile(r"(?<=\bthe )[a-z]{4,}\b")
 
@@ -55,6 +59,38 @@ def epoch_of(pairs: Sequence[Pair], random: Random) -> list[Pair]:
         rows.extend(_look_alikes(pair, names, random))
         rows.extend(_about_another(pair, names, random))
     return [_restyled(row, random) for row in rows]
+
+
+def with_cues_balanced(pairs: Sequence[Pair], random: Random) -> list[Pair]:
+    """Writers put words of change in their traps and left them out of their changes.
+
+    Trained on that, a judge learns that "now" means that nothing changed.
+    """
+    balanced = []
+    for pair in pairs:
+        later, roll = pair.later, random.random()
+        is_change = pair.label in ("supersedes", "partial")
+        if pair.label == "compatible" and roll < 0.7:
+            later = _NOW.sub("", later)
+            if _CUE.search(later):
+                continue
+        elif is_change and roll < 0.2 and not _CUE.search(later):
+            later = _with_now(later, random)
+        balanced.append(replace(pair, later=later))
+    return balanced
+
+
+def told_as_changes(pairs: Sequence[Pair]) -> list[Pair]:
+    changes = (each for each in pairs if each.label in ("supersedes", "partial"))
+    return [each for each in changes if _CUE.search(_NOW.sub("", each.later))]
+
+
+def _with_now(note: str, random: Random) -> str:
+    if (verb := _LINKING_VERB.search(note)) and random.random() < 0.8:
+        return f"{note[: verb.end()]} now{note[verb.end() :]}"
+    if verb := _PRESENT_VERB.search(note):
+        return f"{note[: verb.start()]}now {note[verb.start() :]}"
+    return f"{note.rstrip('.')} now."
 
 
 def _maybe_reworded(pair: Pair, family: Sequence[Pair], random: Random) -> Pair:

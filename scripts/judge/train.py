@@ -80,8 +80,7 @@ class Training:
         self._train(STRONG_JUDGE, epochs, 5e-4, "strong-pairs", "strong-errors")
 
     def strong_on_rewordings(self) -> None:
-        epochs = [self._reworded() for _ in range(2)]
-        self._train(STRONG_JUDGE, epochs, 4e-4, "strong-errors", "strong-judge")
+        self._train(STRONG_JUDGE, [self._reworded()], 4e-4, "strong-errors", "strong-judge")
 
     def _reworded(self) -> list[Pair]:
         """With a share of the streams' pairs in their natural mix, so that changes stay rare."""
@@ -89,7 +88,9 @@ class Training:
         shares = {True: 0.35, False: 0.15}
         again = [x for x in mined if self.random.random() < shares[x in doubted]]
         pairs = read_pairs(REWORDINGS.glob("*.tsv"))
-        return [*(mining.varied(x, mined, self.random) for x in pairs), *again, *self._tidy(0.25)]
+        varied = [mining.varied(each, mined, self.random) for each in pairs]
+        again += augment.told_as_changes([*mined, *read_pairs(TRAINING.glob("*.tsv"))])
+        return [*augment.with_cues_balanced([*varied, *self._tidy(0.4)], self.random), *again]
 
     def _tidy(self, share: float) -> list[Pair]:
         pairs = augment.epoch_of(read_pairs(TRAINING.glob("*.tsv")), self.random)

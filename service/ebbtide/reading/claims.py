@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from ebbtide.reading import repeats
 from ebbtide.reading.wording import opens_by_pointing, sentence_ends, speaker_label, topic_words
 
 OMISSION = " … "
@@ -90,10 +89,6 @@ class Reading:
     @cached_property
     def topics(self) -> set[str]:
         return topic_words(self.excerpt(self.facts))
-
-    def speaker(self, source: str) -> str | None:
-        """Whose own fact this is, or None if it means the same whoever says it."""
-        return source if self.lacks_subject else repeats.speaker(self.text, source)
 
     def words_of(self, claim: Claim) -> str:
         return self.text[claim.start : claim.end].strip()

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from ebbtide.reading.claims import ClaimKind, Reading
 from ebbtide.reading.dates import spans_in
 from ebbtide.reading.details import differ_only_in_figures
+from ebbtide.reading.repeats import speaker
 from ebbtide.reading.wording import opens_by_pointing
 
 # Under a day, since a habit does not keep to the minute.
@@ -29,8 +30,9 @@ def is_assistant(source: str) -> bool:
 
 
 def _have_different_speakers(one: Statement, other: Statement) -> bool:
-    speakers = {each.reading.speaker(each.source) for each in (one, other)}
-    return len(speakers - {None}) == 2
+    speakers = [speaker(each.reading.text, each.source) for each in (one, other)]
+    is_personal = None not in speakers or one.reading.lacks_subject or other.reading.lacks_subject
+    return is_personal and one.source != other.source
 
 
 def share_a_scope(one: Statement, other: Statement) -> bool:
