@@ -19,7 +19,8 @@ from ebbtide_graph.records import Vector
 KINDS = list(ClaimKind)
 # The outputs that follow those for the kinds. The last counts only on the opening marker.
 BEGINS, TOPIC, LACKS_SUBJECT = range(len(KINDS), len(KINDS) + 3)
-MAY_BE_LOG = 0.01
+# Codes and abbreviations look foreign to the network, so those odds count too.
+MAY_BE_LOG = 0.012
 MAY_BE_STATE = 0.025
 _SET_ASIDE = (ClaimKind.TALK, ClaimKind.TENTATIVE, ClaimKind.LOG)
 # Leaves room for the markers, and for a word that splits otherwise at a window's edge.
@@ -87,7 +88,7 @@ def _reading(text: str, windows: Sequence[Span], tags: Sequence[Tags]) -> Readin
         claims,
         topic,
         lacks_subject=bool(tags[0][1][0, LACKS_SUBJECT] > 0),
-        may_be_log=odds[ClaimKind.LOG] >= MAY_BE_LOG,
+        may_be_log=odds[ClaimKind.LOG] + odds[ClaimKind.FOREIGN] >= MAY_BE_LOG,
         may_be_state=is_set_aside and odds[ClaimKind.STATE] >= MAY_BE_STATE,
     )
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from statistics import median_low
 from typing import NamedTuple
 
-from ebbtide.reading.claims import ClaimKind, kind_of
+from ebbtide.reading.claims import ClaimKind, Reading, kind_of
 from ebbtide.reading.repeats import speaker
 from ebbtide.reading.templates import shape, template
 from ebbtide.retention.rules import scoring
@@ -17,6 +17,10 @@ from ebbtide_graph.records import Memory, Policy, State
 LEAST_GROUP = 3
 # The cascade folds what is old and little used even as a pair.
 LEAST_FADED_GROUP = 2
+
+# This many doubtful lines of one template, each with an id this long, are a program's.
+LONG_RUN = 8
+LONG_VALUE = 8
 
 SEVERE_IMPORTANCE = 0.8
 IMPORTANCE_SPREAD = 0.15
@@ -50,12 +54,22 @@ def shape_of(memory: Memory, *, is_a_state: bool = False) -> str | None:
     return shape(*note, is_a_state=is_a_state)
 
 
+def _looks_printed(memory: Memory) -> bool:
+    text = memory.judged_text
+    is_doubted = memory.reading and Reading.from_stored(text, memory.reading).may_be_log
+    return bool(is_doubted) and any(len(each) >= LONG_VALUE for each in template(text).values)
+
+
 def are_events(memories: Sequence[Memory]) -> bool:
     """Notes of one template are of one kind, so most of them outvote a few that were misread.
 
     Nothing can tell a foreign state from a foreign event. Talk and unread notes have no vote.
     """
-    votes = Counter(kind_of(each.reading) for each in memories)
+    is_long_run = len(memories) >= LONG_RUN
+    votes = Counter(
+        ClaimKind.LOG if is_long_run and _looks_printed(each) else kind_of(each.reading)
+        for each in memories
+    )
     events = votes[ClaimKind.EVENT] + votes[ClaimKind.LOG] + votes[ClaimKind.FOREIGN]
     return events > votes[ClaimKind.STATE] + votes[ClaimKind.TENTATIVE]
 
