@@ -14,6 +14,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from ebbtide.models.catalogue import JUDGE, READER, STRONG_JUDGE, Model
+from ebbtide.models.reader import KINDS
 
 from . import augment, mining, pair_examples, reader_examples
 from .adapt import adapt
@@ -39,7 +40,7 @@ class Training:
         lines += reader_examples.plain_states()
         tokenizer = tokenizer_of(READER)
         adapt(
-            Network(READER, tags=len(reader_examples.KINDS) + 3),
+            Network(READER, tags=len(KINDS) + 3),
             [
                 reader_examples.epoch_of(lines, tokenizer, READER.window, self.random)
                 for _ in range(3)
