@@ -19,7 +19,7 @@ from ebbtide.models.catalogue import JUDGE
 from ebbtide.models.embedder import Embedder
 from ebbtide.models.judge.verdicts import Relation
 from ebbtide.models.loading import build
-from ebbtide.models.network import Network
+from ebbtide.models.network import Network, softmax
 from ebbtide_graph.records import Vector
 
 from .beliefs_trials import Fate, Note
@@ -138,9 +138,7 @@ def stock_nli(models: Path) -> Rule:
 
     @cache
     def odds(premise: str, hypothesis: str) -> Vector:
-        weights: Vector = np.exp(network.read(premise, hypothesis)[0][0])
-        weights /= weights.sum()
-        return weights
+        return softmax(network.read(premise, hypothesis)[0][0])
 
     def rule(earlier: str, later: str, cosine: float) -> Relation:
         if cosine <= 0.5:

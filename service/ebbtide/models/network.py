@@ -44,6 +44,13 @@ class Network:
         return outputs
 
 
+def softmax(logits: Vector) -> Vector:
+    """Turns each row of outputs into probabilities."""
+    weights: Vector = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    weights /= weights.sum(axis=-1, keepdims=True)
+    return weights
+
+
 @cache
 def _tokenizer(definition: bytes, cut_at: int | None) -> Tokenizer:
     """Shared between networks, since DeBERTa's is as large as a small network."""

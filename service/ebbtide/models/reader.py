@@ -6,10 +6,10 @@ from itertools import groupby, islice, pairwise
 from pathlib import Path
 
 import numpy as np
-from scipy.special import softmax
 
 from ebbtide.models.catalogue import READER
 from ebbtide.models.loading import load
+from ebbtide.models.network import softmax
 from ebbtide.models.worker import ModelWorker
 from ebbtide.reading.claims import Claim, ClaimKind, Reading, Span
 from ebbtide.reading.windows import window_spans
@@ -94,7 +94,7 @@ def _reading(text: str, windows: Sequence[Span], tags: Sequence[Tags]) -> Readin
 
 
 def _odds(rows: Vector) -> dict[ClaimKind, float]:
-    return dict(zip(KINDS, softmax(rows[:, : len(KINDS)], axis=1).mean(0).tolist(), strict=True))
+    return dict(zip(KINDS, softmax(rows[:, : len(KINDS)]).mean(0).tolist(), strict=True))
 
 
 def _likeliest(odds: dict[ClaimKind, float]) -> ClaimKind:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
-from scipy.special import expit, softmax
 
 from ebbtide.models.catalogue import JUDGE, READER, STRONG_JUDGE, Model
 from ebbtide.models.judge.excerpts import Excerpts, claim_pairs, excerpts
@@ -23,6 +22,7 @@ from ebbtide.models.judge.verdicts import (
     conflict_verdict,
 )
 from ebbtide.models.loading import load
+from ebbtide.models.network import softmax
 from ebbtide.models.worker import ModelWorker
 from ebbtide.reading.claims import Reading
 from ebbtide.reading.details import details_agree, differ_only_in_figures
@@ -32,8 +32,9 @@ SAME, SUPERSEDES, COMPATIBLE, PARTIAL = range(len(LABELS))
 # Raise this when the same networks would give other verdicts, so that the loop looks again.
 RULES_VERSION = 1
 # The larger network is spared the pairs that the small one is this sure are compatible.
-PLAINLY_COMPATIBLE = 0.97
+PLAINLY_COMPATIBLE = 0.96
 STRONG_SHARE = 0.7
+MERGE_VETO = 0.1
 # A note of this many claims is also weighed claim by claim.
 WORDY_FROM = 3
 PAIRS_KEPT = 20_000
@@ -71,7 +72,9 @@ class LocalJudge:
         (pair, odds), bars = max(read, key=lambda each: each[1].conflict), look.value
         if pair.is_whole and odds.same >= 2 * bars.merge - 1 and _may_be_same(earlier, later, pair):
             same = self._sameness(pair.earlier, pair.later, look)
-            if same >= bars.merge:
+            # A wrong merge hides a fact, so the small network has a veto.
+            small = self._sameness(pair.earlier, pair.later, Look.QUICK)
+            if same >= bars.merge and small >= MERGE_VETO:
                 return Verdict(Relation.SAME, same)
         if not can_conflict(earlier, later):
             return NOT_JUDGED
@@ -106,7 +109,7 @@ class LocalJudge:
             supersedes=odds[SUPERSEDES],
             partial=odds[PARTIAL],
             ends={
-                claim: float(expit(own.mean()))
+                claim: float(1 / (1 + np.exp(-own.mean())))
                 for claim, (start, end) in pair.facts.items()
                 if (own := tags[: len(ends)][(start < ends) & (ends <= end)]).size
             },

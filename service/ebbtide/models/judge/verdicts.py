@@ -41,7 +41,7 @@ class Bars:
 class Look(Enum):
     """A write takes the quick look and acts only when sure. The loop takes the second."""
 
-    QUICK = Bars(merge=0.7, retire=0.95, dispute=0.6)
+    QUICK = Bars(merge=0.7, retire=0.93, dispute=0.6)
     SECOND = Bars(merge=0.65, retire=0.9, dispute=0.6)
 
 
