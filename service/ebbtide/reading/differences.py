@@ -1,8 +1,6 @@
 """Says what changed from one note to another, in their own words."""
 
 from collections.abc import Sequence
-from itertools import takewhile
-from operator import eq
 from textwrap import shorten
 
 from ebbtide.reading.claims import Claim, Reading
@@ -29,17 +27,11 @@ def what_changed(earlier: Reading, ended: Sequence[Claim], later: Reading) -> st
 
 
 def replaced_value(earlier: str, later: str) -> set[str]:
-    """The stems of the earlier text's one short run of words that the later has otherwise."""
-    old, new = words(earlier), words(later)
-    start = _shared_opening(old, new)
-    end = _shared_opening(old[start:][::-1], new[start:][::-1])
-    was, now = old[start : len(old) - end], new[start : len(new) - end]
-    is_one_value = was and now and max(len(was), len(now)) <= min(LONGEST_VALUE, start + end)
+    """The stems that only the earlier text has, if the two are alike but for a few words each."""
+    old, new = set(words(earlier)), set(words(later))
+    was, now = old - new, new - old
+    is_one_value = was and now and max(len(was), len(now)) <= min(LONGEST_VALUE, len(old & new))
     return set(map(stem, was)) if is_one_value else set()
-
-
-def _shared_opening(one: Sequence[str], other: Sequence[str]) -> int:
-    return sum(1 for _ in takewhile(bool, map(eq, one, other)))
 
 
 def _apart_from(shared: set[str], text: str) -> list[str]:
