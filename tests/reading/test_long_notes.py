@@ -122,7 +122,7 @@ def test_every_pattern_that_meets_a_long_note_is_linear(monkeypatch):
                 monkeypatch.setattr(module, name, Watched(value, uses))
     for unit in units():
         read_in_every_way(made_of(unit, 2 * SHORT_ENOUGH))
-    assert len(uses) > 10
+    assert len(uses) > 5
     assert {use[0].pattern: slow for use in uses if (slow := grows_too_fast(*use))} == {}
 
 

@@ -119,4 +119,9 @@ class Reading:
 
 def kind_of(stored: str | None) -> ClaimKind | None:
     """The kind of a memory's stored reading. None for an abstraction or a memory not yet read."""
-    return Reading.from_stored("", stored).kind if stored else None
+    if not stored:
+        return None
+    reading = Reading.from_stored("", stored)
+    # A line that may as well be a person's remark is not held to the rules for logs.
+    is_doubted = reading.kind is ClaimKind.LOG and reading.may_be_state
+    return ClaimKind.EVENT if is_doubted else reading.kind

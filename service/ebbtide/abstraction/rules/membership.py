@@ -77,7 +77,9 @@ def are_events(memories: Sequence[Memory]) -> bool:
 def speaker_of(memory: Memory) -> str | None:
     if memory.is_abstraction and memory.source:
         return memory.source
-    return speaker(memory.judged_text, memory.source)
+    text = memory.judged_text
+    lacks_subject = memory.reading and Reading.from_stored(text, memory.reading).lacks_subject
+    return memory.source if lacks_subject else speaker(text, memory.source)
 
 
 def must_stand_alone(memory: Memory) -> bool:
