@@ -63,10 +63,19 @@ class ServiceStore:
         client.dream()
         client.maintain()
         memories = {memory.id: memory for memory in client.list(states=list(State))}
+        # Upkeep merges two memories by retiring the repeat into the first.
+        absorbed = {
+            period.memory.id
+            for memory in memories.values()
+            if memory.valid_to == memory.valid_from
+            for period in client.history(memory.id)
+            if period.memory.id == memory.id
+            and any(x.action == "merge" and x.run_id for x in period.events)
+        }
         return [
             Fate(
-                merged=result.outcome == "merged",
-                retired=memory.state is State.RETIRED,
+                merged=result.outcome == "merged" or memory.id in absorbed,
+                retired=memory.state is State.RETIRED and memory.id not in absorbed,
                 hidden=memory.state in (State.SUPPRESSED, State.ARCHIVED),
                 compressed=memory.state is State.COMPRESSED,
                 disputed=bool(memory.disputed_by),

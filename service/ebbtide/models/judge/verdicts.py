@@ -41,8 +41,8 @@ class Bars:
 class Look(Enum):
     """A write takes the quick look and acts only when sure. The loop takes the second."""
 
-    QUICK = Bars(merge=0.7, retire=0.93, dispute=0.6)
-    SECOND = Bars(merge=0.65, retire=0.9, dispute=0.6)
+    QUICK = Bars(merge=0.82, retire=0.93, dispute=0.6)
+    SECOND = Bars(merge=0.9, retire=0.9, dispute=0.6)
 
 
 # Once the judge is sure that something ends, a claim with these odds is the one.
