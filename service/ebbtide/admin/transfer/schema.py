@@ -51,7 +51,11 @@ def _within(value: Any, convert: Callable[[dict[str, Any]], dict[str, Any]]) -> 
         return to_json(_within(json.loads(value), convert)).decode()
     if isinstance(value, list):
         return [_within(each, convert) for each in value]
-    return convert(value) if isinstance(value, dict) else value
+    if not isinstance(value, dict):
+        return value
+    converted = convert(value)
+    # In the order that they came, so that JSON text comes through letter for letter.
+    return {name: converted[name] for name in (*value, *converted) if name in converted}
 
 
 _FINDINGS = Schema("recalls hits repeated_hits noisy_hits regrets")
