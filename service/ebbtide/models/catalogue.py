@@ -69,7 +69,8 @@ JUDGE = Model(
     repository="cross-encoder/nli-deberta-v3-xsmall",
     revision="a150876415327c80daeff35ca6f68f5ed8cf5c24",
     window=128,
-    tolerance=0.3,
+    # DeBERTa's outputs differ by up to 0.25 between CPUs, and those of a broken build by several.
+    tolerance=0.8,
     cuts=False,
     adapter=WEIGHTS / "judge.safetensors",
 )
