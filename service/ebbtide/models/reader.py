@@ -60,7 +60,8 @@ def _reading(text: str, windows: Sequence[Span], tags: Sequence[Tags]) -> Readin
     rows: list[Vector] = []
     begins = []
     read_to = 0
-    sentence_starts = [end for end in sentence_ends(text) if end < len(text.rstrip())]
+    length = len(text.rstrip())
+    sentence_starts = [end for end in sentence_ends(text) if end < length]
     for (shift, window_end), (offsets, outputs) in zip(windows, tags, strict=True):
         begins.append(len(rows))
         for (start, end), row in zip(offsets[1:-1], outputs[1:-1], strict=True):
