@@ -12,7 +12,7 @@ from google.protobuf import descriptor_pb2 as pb
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "api.md"
 PACKAGE = ".ebbtide.v1."
-FILE_ORDER = ("memory", "resources", "upkeep", "admin")
+FILE_ORDER = ("memory", "resources", "review", "upkeep", "admin")
 
 INTRODUCTION = """\
 # gRPC API

@@ -16,13 +16,16 @@ from ebbtide.client.results import (
     State,
     Why,
 )
+from ebbtide.client.review_results import BeliefChange, Dispute, Subject
 from ebbtide.client.upkeep_results import Assessment, Policy, Report, Run
 from ebbtide.errors import EbbtideError
 
 __all__ = [
     "Assessment",
     "AsyncClient",
+    "BeliefChange",
     "Client",
+    "Dispute",
     "EbbtideError",
     "Event",
     "Hit",
@@ -39,5 +42,6 @@ __all__ = [
     "Resolution",
     "Run",
     "State",
+    "Subject",
     "Why",
 ]

@@ -5,10 +5,11 @@ from ebbtide.client.awaiting import AwaitingTransport
 from ebbtide.client.batches import BatchCalls
 from ebbtide.client.blocking import BlockingTransport
 from ebbtide.client.memory import MemoryCalls
+from ebbtide.client.review import ReviewCalls
 from ebbtide.client.upkeep import UpkeepCalls
 
 
-class _AllCalls(MemoryCalls, BatchCalls, AdminCalls, UpkeepCalls):
+class _AllCalls(MemoryCalls, BatchCalls, AdminCalls, UpkeepCalls, ReviewCalls):
     pass
 
 
