@@ -1,16 +1,18 @@
 """The service's settings. Each is read from the environment variable EBBTIDE_<NAME>."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from platformdirs import user_cache_path
-from pydantic import Field, FilePath, SecretStr
+from pydantic import Field, FilePath, Json, JsonValue, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from ebbtide.home import default_home
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+# As the environment would give it.
+_LLM_OPTIONS: Any = '{"temperature": 0, "max_tokens": 1000}'
 
 
 class Neo4jSettings(BaseSettings):
@@ -52,4 +54,15 @@ class Settings(BaseSettings):
     # Serves Prometheus metrics on this port of loopback.
     metrics_port: int | None = Field(default=None, ge=1, le=65535)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    # An OpenAI-compatible endpoint, up to "/chat/completions". Unset means no language model.
+    llm_url: str | None = None
+    llm_model: str | None = None
+    llm_api_key: SecretStr | None = None
+    # For all replicas together, in each day of UTC.
+    llm_daily_requests: int = Field(default=500, ge=1, le=10**9)
+    llm_timeout_seconds: float = Field(default=120, gt=0, le=600)
+    # Further fields of each request.
+    llm_options: Json[dict[str, JsonValue]] = Field(default=_LLM_OPTIONS)
+    llm_proxy: SecretStr | None = None
+    llm_allow_plaintext: bool = False
     neo4j: Neo4jSettings = Field(default_factory=Neo4jSettings)

@@ -16,6 +16,7 @@ from ebbtide.api.keyring import Keyring
 from ebbtide.api.messages import timestamp
 from ebbtide.core.context import Context
 from ebbtide.errors import InvalidArgumentError
+from ebbtide.upkeep.consulting import Consultant
 from ebbtide.v1 import admin_pb2 as pb
 from ebbtide.v1.admin_pb2_grpc import AdminServiceServicer
 from ebbtide_graph.admin.checks import INVARIANTS, find_violations
@@ -31,12 +32,20 @@ _ACCESS = {pb.Access.Value(f"ACCESS_{each.name}"): each for each in Access}
 
 
 class AdminService(AdminServiceServicer):
-    def __init__(self, context: Context, eraser: Eraser, keyring: Keyring, upkeep: bool) -> None:
+    def __init__(
+        self,
+        context: Context,
+        eraser: Eraser,
+        keyring: Keyring,
+        upkeep: bool,
+        consultant: Consultant | None,
+    ) -> None:
         self._context = context
         self._database = context.store.database
         self._eraser = eraser
         self._keyring = keyring
         self._upkeep = upkeep
+        self._consultant = consultant
         self._started_at = context.clock()
 
     async def Erase(self, request: pb.EraseRequest, context: Call) -> pb.EraseResponse:
@@ -111,8 +120,12 @@ class AdminService(AdminServiceServicer):
 
     async def GetStatus(self, request: pb.GetStatusRequest, context: Call) -> pb.GetStatusResponse:
         [skip] = validation.page_position(request.page_token, parts=1)
-        found = []
+        found, language_model = [], None
         if not (outage := self._database.outage):
+            if self._consultant:
+                standing = await self._consultant.standing(_scope(request))
+                fields = asdict(standing) | {"resting_until": timestamp(standing.resting_until)}
+                language_model = pb.LanguageModelStatus(**fields)
             found = await namespace_statuses(
                 self._database,
                 self._context.clock(),
@@ -127,6 +140,7 @@ class AdminService(AdminServiceServicer):
             embedder=self._context.embedder.name,
             upkeep=self._upkeep,
             outage=outage or "",
+            language_model=language_model,
             namespaces=[pb.NamespaceStatus(**asdict(each)) for each in found],
             next_page_token=_next_page(skip, len(found), NAMESPACES_PER_PAGE),
         )

@@ -39,7 +39,7 @@ def tls_credentials(settings: Settings) -> grpc.ServerCredentials | None:
     if certificate or key:
         raise InvalidArgumentError("Set both EBBTIDE_TLS_CERT and EBBTIDE_TLS_KEY, or neither.")
     host = host_of(settings.address or DEFAULT_ADDRESS)
-    if host and not (settings.allow_plaintext or _is_loopback(host)):
+    if host and not (settings.allow_plaintext or is_loopback(host)):
         raise FailedPreconditionError(
             f"{settings.address} is beyond loopback, where keys and memories would travel in the "
             "clear. Set EBBTIDE_TLS_CERT and EBBTIDE_TLS_KEY, or EBBTIDE_ALLOW_PLAINTEXT=true."
@@ -47,7 +47,7 @@ def tls_credentials(settings: Settings) -> grpc.ServerCredentials | None:
     return None
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:

@@ -21,6 +21,7 @@ from ebbtide.api.admin_service import AdminService
 from ebbtide.api.gate import Gate
 from ebbtide.api.keyring import Keyring
 from ebbtide.api.listening import choose_address, host_of, tls_credentials
+from ebbtide.api.llm_settings import check_llm_settings
 from ebbtide.api.memory_service import MemoryService
 from ebbtide.api.startup import naming_the_cause, open_context, run_in_background
 from ebbtide.api.upkeep_service import UpkeepService
@@ -30,6 +31,7 @@ from ebbtide.errors import FailedPreconditionError
 from ebbtide.home import ADDRESS_FILE, API_KEY_FILE
 from ebbtide.ingest.writer import Writer
 from ebbtide.settings import Settings
+from ebbtide.upkeep.consulting import Consultant
 from ebbtide.upkeep.loop import Loop
 from ebbtide.v1 import (
     admin_pb2,
@@ -62,11 +64,13 @@ class Service:
     api_key: str
     context: Context
     loop: Loop
+    consultant: Consultant | None
 
 
 @asynccontextmanager
 async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Service]:
     credentials = tls_credentials(settings)
+    check_llm_settings(settings)
     wanted_address = choose_address(settings.address)
     async with AsyncExitStack() as resources:
         if settings.metrics_port:
@@ -88,6 +92,7 @@ async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Servic
         )
         if settings.upkeep:
             run_in_background(loop.keep_going(), resources)
+        consultant = _consultant(context, settings, resources)
 
         server = grpc.aio.server(
             interceptors=[Gate(keyring, settings.most_calls)],
@@ -100,7 +105,7 @@ async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Servic
         memory_pb2_grpc.add_MemoryServiceServicer_to_server(MemoryService(context, writer), server)
         upkeep_pb2_grpc.add_UpkeepServiceServicer_to_server(UpkeepService(loop), server)
         admin_pb2_grpc.add_AdminServiceServicer_to_server(
-            AdminService(context, eraser, keyring, settings.upkeep), server
+            AdminService(context, eraser, keyring, settings.upkeep, consultant), server
         )
         health_service = await _add_health(server, context, resources)
         reflection.enable_server_reflection(
@@ -115,7 +120,21 @@ async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Servic
         address_file.write_text(address)
         resources.callback(_withdraw, address_file, address)
         log.info("The service is ready.", extra={"address": address, "tls": bool(credentials)})
-        yield Service(address=address, api_key=api_key, context=context, loop=loop)
+        yield Service(
+            address=address, api_key=api_key, context=context, loop=loop, consultant=consultant
+        )
+
+
+def _consultant(
+    context: Context, settings: Settings, resources: AsyncExitStack
+) -> Consultant | None:
+    if not context.has_language_model:
+        return None
+    consultant = Consultant(context, settings)
+    resources.push_async_callback(consultant.endpoint.close)
+    if settings.upkeep:
+        run_in_background(consultant.keep_asking(), resources)
+    return consultant
 
 
 async def _add_health(

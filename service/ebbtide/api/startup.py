@@ -57,6 +57,7 @@ async def open_context(settings: Settings, clock: Clock, resources: AsyncExitSta
         reranker=Reranker(settings.reranker, settings.cache),
         clock=clock,
         secret=info.secret,
+        has_language_model=bool(settings.llm_url),
     )
 
 

@@ -17,7 +17,7 @@ from ebbtide.cli.options import AsJson, Namespace
 from ebbtide.cli.output import counted, local_time, plain, progress_bar, report, warn
 from ebbtide.cli.serve import load_settings, refuse_windows
 from ebbtide.cli.views import columns
-from ebbtide.client.admin_results import CheckReport, Erased, Imported, Status
+from ebbtide.client.admin_results import CheckReport, Erased, Imported, LanguageModelStatus, Status
 from ebbtide.errors import InvalidArgumentError, UnavailableError
 
 commands = typer.Typer()
@@ -179,12 +179,25 @@ def _check_view(found: CheckReport) -> Iterator[RenderableType]:
         yield plain(f"  {counted(each.count, 'record')}, such as {', '.join(each.ids[:3])}")
 
 
+def _in_words(found: LanguageModelStatus) -> str:
+    rest = f" It rests until {local_time(found.resting_until)}." if found.resting_until else ""
+    return (
+        f"{found.model}: {found.requests_today:,} of {found.daily_requests:,} requests today, "
+        f"{counted(found.waiting, 'pair')} waiting. {found.summary}{rest}"
+    )
+
+
 def _status_view(found: Status, address: str) -> Iterator[RenderableType]:
     yield columns(
         ["Service", plain(f"{found.version} at {address}, since {local_time(found.started_at)}")],
         ["Store", plain(found.outage or f"up, format {found.store_format}")],
         ["Embedder", plain(found.embedder)],
         ["Upkeep", "on" if found.upkeep else "off"],
+        *(
+            [["Language model", plain(_in_words(found.language_model))]]
+            if found.language_model
+            else []
+        ),
     )
     rows = []
     for each in found.namespaces:

@@ -49,6 +49,16 @@ class NamespaceStatus:
 
 
 @dataclass(frozen=True)
+class LanguageModelStatus:
+    model: str
+    summary: str
+    resting_until: datetime | None
+    requests_today: int
+    daily_requests: int
+    waiting: int
+
+
+@dataclass(frozen=True)
 class Status:
     version: str
     started_at: datetime
@@ -57,6 +67,7 @@ class Status:
     upkeep: bool
     outage: str
     namespaces: list[NamespaceStatus]
+    language_model: LanguageModelStatus | None
 
 
 @dataclass(frozen=True)

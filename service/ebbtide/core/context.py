@@ -31,4 +31,6 @@ class Context:
     clock: Clock
     # Keys the hashes in receipts.
     secret: str
+    # Whether the second look refers what it cannot settle to a language model.
+    has_language_model: bool = False
     traffic: Traffic = field(default_factory=Traffic)

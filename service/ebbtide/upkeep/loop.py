@@ -10,6 +10,7 @@ from datetime import timedelta
 from ebbtide.core.context import Context
 from ebbtide.core.job import Job
 from ebbtide.errors import NotFoundError
+from ebbtide.ingest.referrals import look_version
 from ebbtide.upkeep.assessment import Survey, survey
 from ebbtide.upkeep.dream import DREAM
 from ebbtide.upkeep.jobs import JOBS
@@ -101,7 +102,7 @@ class Loop:
         self._turns = {name: turn for name, turn in self._turns.items() if not turn.done()}
         try:
             if not self._has_adopted_judge:
-                await adopt_judge(context.store, context.judge.version, context.clock())
+                await adopt_judge(context.store, look_version(context), context.clock())
                 self._has_adopted_judge = True
             due = await leases.due_namespaces(
                 context.store.database,

@@ -420,6 +420,7 @@ class GetStatusResponse(google.protobuf.message.Message):
     OUTAGE_FIELD_NUMBER: builtins.int
     NAMESPACES_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    LANGUAGE_MODEL_FIELD_NUMBER: builtins.int
     version: builtins.str
     """The release of Ebbtide."""
     store_format: builtins.int
@@ -440,6 +441,10 @@ class GetStatusResponse(google.protobuf.message.Message):
     def namespaces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___NamespaceStatus]:
         """By name, without empty ones. None during an outage."""
 
+    @property
+    def language_model(self) -> Global___LanguageModelStatus:
+        """Unset if the replica has no language model, and during an outage."""
+
     def __init__(
         self,
         *,
@@ -451,11 +456,53 @@ class GetStatusResponse(google.protobuf.message.Message):
         outage: builtins.str = ...,
         namespaces: collections.abc.Iterable[Global___NamespaceStatus] | None = ...,
         next_page_token: builtins.str = ...,
+        language_model: Global___LanguageModelStatus | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["started_at", b"started_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["embedder", b"embedder", "namespaces", b"namespaces", "next_page_token", b"next_page_token", "outage", b"outage", "started_at", b"started_at", "store_format", b"store_format", "upkeep", b"upkeep", "version", b"version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["language_model", b"language_model", "started_at", b"started_at"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["embedder", b"embedder", "language_model", b"language_model", "namespaces", b"namespaces", "next_page_token", b"next_page_token", "outage", b"outage", "started_at", b"started_at", "store_format", b"store_format", "upkeep", b"upkeep", "version", b"version"]) -> None: ...
 
 Global___GetStatusResponse: typing_extensions.TypeAlias = GetStatusResponse
+
+@typing.final
+class LanguageModelStatus(google.protobuf.message.Message):
+    """How the optional language model is doing."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MODEL_FIELD_NUMBER: builtins.int
+    SUMMARY_FIELD_NUMBER: builtins.int
+    RESTING_UNTIL_FIELD_NUMBER: builtins.int
+    REQUESTS_TODAY_FIELD_NUMBER: builtins.int
+    DAILY_REQUESTS_FIELD_NUMBER: builtins.int
+    WAITING_FIELD_NUMBER: builtins.int
+    model: builtins.str
+    """Its name at the endpoint."""
+    summary: builtins.str
+    """What this replica last saw of it, in words."""
+    requests_today: builtins.int
+    """The requests that all replicas have made since midnight, UTC."""
+    daily_requests: builtins.int
+    """The most that they may make in a day."""
+    waiting: builtins.int
+    """The pairs of notes that wait for an answer in the namespaces asked about, up to 10,000."""
+    @property
+    def resting_until(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """This replica asks it nothing before then. Unset if it is not resting."""
+
+    def __init__(
+        self,
+        *,
+        model: builtins.str = ...,
+        summary: builtins.str = ...,
+        resting_until: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        requests_today: builtins.int = ...,
+        daily_requests: builtins.int = ...,
+        waiting: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["resting_until", b"resting_until"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["daily_requests", b"daily_requests", "model", b"model", "requests_today", b"requests_today", "resting_until", b"resting_until", "summary", b"summary", "waiting", b"waiting"]) -> None: ...
+
+Global___LanguageModelStatus: typing_extensions.TypeAlias = LanguageModelStatus
 
 @typing.final
 class Key(google.protobuf.message.Message):

@@ -26,6 +26,11 @@ class Verdict:
     partial: bool = False
     # The earlier note's claims that are in conflict, where that is known.
     ended: tuple[Claim, ...] = ()
+    # The language model that gave it, if the local judge did not.
+    model: str = ""
+
+    def credited(self, reason: str) -> str:
+        return f"{reason} (asked of the language model {self.model})" if self.model else reason
 
 
 NOT_JUDGED = Verdict(Relation.COMPATIBLE, 0.0)
