@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Record = TypeVar("Record")
 
 CAPTION_LENGTH = 60
+ABOUT_LENGTH = 500
 
 
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
@@ -81,6 +82,12 @@ def packed(vector: Vector) -> bolt.Vector:
 def caption(text: str) -> str:
     line = " ".join(text[: 4 * CAPTION_LENGTH].split())
     return line if len(line) <= CAPTION_LENGTH else line[: CAPTION_LENGTH - 1] + "…"
+
+
+def shown_in_browser(text: str) -> Row:
+    """Neo4j Browser lists a node's properties by name, so `about` is the first that one reads."""
+    about = text if len(text) <= ABOUT_LENGTH else text[: ABOUT_LENGTH - 1] + "…"
+    return {"name": caption(text), "about": about}
 
 
 def labels(memory: Memory) -> list[str]:

@@ -96,6 +96,7 @@ def test_an_upgrade_resumes_after_each_of_its_writes(
     assert len(pages) > 3 and set(pages) == {1}
     assert not query("MATCH (n) WHERE any(k IN keys(n) WHERE k STARTS WITH 'meta_') RETURN n")
     assert not query("MATCH (n:MigrationStep) RETURN n")
+    assert not query("MATCH (m:Memory) WHERE coalesce(m.about <> m.text, true) RETURN m")
     given = Neo4jSettings(uri=server.uri, password=server.password)
     memory = connect("fixture", to=own_service(neo4j=given))
     eventually(lambda: not query("MATCH (n:Erasure) RETURN n"))

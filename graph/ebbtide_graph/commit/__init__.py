@@ -5,12 +5,12 @@ from ebbtide_graph.draft import Draft
 from ebbtide_graph.errors import LeaseLostError, NamespaceClosedError, RevisionMovedError
 from ebbtide_graph.records import Edge, EdgeType, Memory, State
 from ebbtide_graph.rows import (
-    caption,
     changed_values,
     labels,
     observation_row,
     passage_row,
     search_filters,
+    shown_in_browser,
     times_apart,
     times_as_text,
     to_json,
@@ -62,7 +62,7 @@ def _steps(draft: Draft) -> dict[str, list[Row]]:
     ]
     return {
         "create_memories": [
-            times_apart(to_row(each) | {"name": caption(each.text)}) | {"labels": labels(each)}
+            times_apart(to_row(each) | shown_in_browser(each.text)) | {"labels": labels(each)}
             for each in created
         ],
         "drop_passages": [
@@ -91,9 +91,10 @@ def _steps(draft: Draft) -> dict[str, list[Row]]:
 
 def _update_row(before: Memory, after: Memory) -> Row:
     filters = search_filters(after)
+    shown = {} if after.text == before.text else shown_in_browser(after.text)
     return {
         "id": after.id,
-        **times_apart(changed_values(before, after) | {"name": caption(after.text)}),
+        **times_apart(changed_values(before, after) | shown),
         "old_labels": [] if before.state is after.state else [before.state.title()],
         "labels": labels(after),
         # Touching an indexed passage is the dearest part of a commit.

@@ -4,6 +4,7 @@ Their statements lie beside them. Indexes and constraints are in ../schema/forma
 and are ready before the first step.
 """
 
+from ebbtide_graph.migrations.format_2.about import put_text_first
 from ebbtide_graph.migrations.format_2.judge_versions import mark_judge_unknown
 from ebbtide_graph.migrations.format_2.metadata import number_metadata, restate_pending_erasures
 from ebbtide_graph.migrations.format_2.passage_terms import index_passages
@@ -14,4 +15,5 @@ STEPS: tuple[Step, ...] = (
     restate_pending_erasures,
     mark_judge_unknown,
     index_passages,
+    put_text_first,
 )
