@@ -66,13 +66,17 @@ _OWN_FORMATS = (
 )
 
 
-def masked(text: str) -> tuple[str, int]:
-    """The text with a mark, such as "[masked: GitHub token]", for each secret, and their count."""
+def masked(text: str, *, keep_lines: bool = False) -> tuple[str, int]:
+    """The text with a mark, such as "[masked: GitHub token]", for each secret, and their count.
+
+    With `keep_lines`, what follows a secret of several lines keeps its line number.
+    """
     pattern, formats = _compiled()
 
     def mark(found: re.Match[str]) -> str:
         group = str(found.lastgroup)
-        return f"{text[found.start() : found.start(group)]}[masked: {formats[group].name}]"
+        breaks = "\n" * found[group].count("\n") if keep_lines else ""
+        return f"{text[found.start() : found.start(group)]}[masked: {formats[group].name}]{breaks}"
 
     return pattern.subn(mark, text)
 
