@@ -18,6 +18,7 @@ from ebbtide_graph.records import (
     Passage,
     Recall,
     Receipt,
+    State,
     Undo,
     new_id,
 )
@@ -113,7 +114,7 @@ class Draft:
 
     def save(self, memory: Memory) -> Memory:
         """Stores a new memory, or bookkeeping that needs no event."""
-        if self.run_id is None:
+        if self.run_id is None and memory.state is not State.TRANSCRIPT:
             # Whatever a request changes may change what the cascade would do.
             memory = memory.with_marks(due_at=self.now)
         self.memories[memory.id] = memory

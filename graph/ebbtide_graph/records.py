@@ -28,12 +28,15 @@ class State(StrEnum):
     COMPRESSED = "compressed"
     RETIRED = "retired"
     ARCHIVED = "archived"
+    # A turn of a conversation. It is no belief, so it never changes state.
+    TRANSCRIPT = "transcript"
 
 
 class Kind(StrEnum):
     JUDGED = "judged"
     UNJUDGED = "unjudged"
     ABSTRACTION = "abstraction"
+    TURN = "turn"
 
 
 class Placing(StrEnum):
@@ -162,6 +165,9 @@ class Memory:
     expires_at: datetime | None = None
     last_observed_at: datetime
     observation_count: int = 1
+    # The day, week, month or year that it speaks of.
+    occurs_at: datetime | None = None
+    occurs_until: datetime | None = None
 
     importance: float = 0.5
     priority: float = 0.5
@@ -228,7 +234,7 @@ class Observation:
     metadata_json: str = "{}"
     observed_at: datetime
     recorded_at: datetime
-    # Set if no one wrote this: it is what still held of that observation, word for word.
+    # Set if this is a part of that observation: a claim of a turn, or what still held of a note.
     excerpt_of: str | None = None
 
 
@@ -255,6 +261,9 @@ class EdgeType(StrEnum):
     KEPT_APART = "KEPT_APART"
     # From an abstraction to a note outside it, whose topic it names.
     MENTIONS = "MENTIONS"
+    # From a belief to the turn that it was cut from, and to a turn that it quotes to be understood.
+    SAID_IN = "SAID_IN"
+    QUOTES = "QUOTES"
 
 
 class Association(StrEnum):

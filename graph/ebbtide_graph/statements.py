@@ -4,13 +4,18 @@ from functools import cache
 from pathlib import Path
 
 STATEMENTS = Path(__file__).parent
-_MEETS_CONDITIONS = "/* o meets $conditions */"
+# Tests that several places must agree on, and the files that hold them.
+_PARTS = {
+    "/* o meets $conditions */": "store/meets_conditions.part",
+    "/* p is in lane */": "recall/is_in_lane.part",
+}
 
 
 @cache
 def statement(name: str) -> str:
-    # Recall, listing and erasure must agree on what a condition selects.
-    text = _read(f"{name}.cypher").replace(_MEETS_CONDITIONS, _read("store/meets_conditions.part"))
+    text = _read(f"{name}.cypher")
+    for mark, file in _PARTS.items():
+        text = text.replace(mark, _read(file))
     # A user's own server may default to Cypher 5.
     return f"CYPHER 25\n{text}"
 

@@ -4,7 +4,7 @@ import gzip
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from random import Random
@@ -34,6 +34,9 @@ class Conversation:
     name: str
     turns: list[Turn]
     queries: list[Query]
+
+    def timed_turns(self) -> list[Turn]:
+        return [replace(x, at=x.at + timedelta(seconds=n)) for n, x in enumerate(self.turns)]
 
 
 def locomo(data: Path) -> list[Conversation]:

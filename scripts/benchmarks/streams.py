@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 from pathlib import Path
 
 from ebbtide import Client, RememberResult, State
@@ -47,23 +48,42 @@ def main() -> None:
 
 
 def play(client: Client, file: Path) -> Iterator[tuple[str, Mark]]:
-    rows, now = read_table(file), datetime.now(UTC).replace(microsecond=0)
-    times = {
-        row["id"]: now - timedelta(days=float(row["days_ago"]), seconds=len(rows) - int(row["id"]))
-        for row in rows
-    }
-    results = client.remember_many(
-        {name: row[name] for name in ("text", "source", "thread")}
-        | {"observed_at": times[row["id"]]}
-        for row in rows
-    )
-    ids = [each.memory.id for each in results if isinstance(each, RememberResult)]
+    rows = read_table(file)
+    times = times_of(rows)
+    ids = write(client, rows, times)
     questions = read_table(file.with_name(file.name.replace(".notes.", ".questions.")))
     for moment in (WRITTEN, TENDED):
         if moment == TENDED:
             client.maintain()
-        marks = [*of_notes(client, rows, ids), *of_questions(client, questions, times)]
-        yield from ((moment, each) for each in marks)
+        yield from ((moment, each) for each in of_notes(client, rows if ids else [], ids))
+        yield from ((moment, each) for each in of_questions(client, questions, times))
+
+
+def times_of(rows: Sequence[Row]) -> dict[str, datetime]:
+    now = datetime.now(UTC).replace(microsecond=0)
+    return {
+        row["id"]: now - timedelta(days=float(row["days_ago"]), seconds=len(rows) - int(row["id"]))
+        for row in rows
+    }
+
+
+def write(client: Client, rows: Sequence[Row], times: dict[str, datetime]) -> list[str]:
+    """The memory of each note. A chat has none, since its turns are cut up."""
+    if rows[0]["thread"]:
+        for thread, turns in groupby(rows, lambda row: row["thread"]):
+            client.remember_conversation(
+                [
+                    {"role": x["source"], "content": x["text"], "observed_at": times[x["id"]]}
+                    for x in turns
+                ],
+                thread=thread,
+            )
+        return []
+    results = client.remember_many(
+        {"text": row["text"], "source": row["source"], "observed_at": times[row["id"]]}
+        for row in rows
+    )
+    return [each.memory.id for each in results if isinstance(each, RememberResult)]
 
 
 def of_notes(client: Client, rows: Sequence[Row], ids: Sequence[str]) -> Iterator[Mark]:
@@ -109,9 +129,12 @@ def of_questions(
         is_found = all(any(words in text for text, _ in shown) for _, words in current)
         # The note that tells of a change may name the old value, so only an older hit counts.
         is_stale = any(w in text and at <= times[line] for line, w in stale for text, at in shown)
-        is_right = all(hit.weak for hit in hits) if kind == "none" else is_found and not is_stale
+        is_weak = all(hit.weak for hit in hits)
+        is_right = is_weak if kind == "none" else is_found and not is_stale
         about = f"{question['question']} ({'stale' if is_stale else 'not found'})"
         yield Mark(f"questions right: {kind}", is_right, not is_right, about)
+        if kind != "none":
+            yield Mark("answerable, but marked weak", is_weak, is_weak, question["question"])
 
 
 def report(marks: dict[str, list[Mark]], *, with_faults: bool) -> None:

@@ -20,7 +20,7 @@ from ebbtide.models.loading import build
 from ebbtide.models.network import Network
 from ebbtide.settings import Settings
 
-from . import mining
+from . import conversations, mining
 from .labelled import DEV, Pair, read_pairs
 from .streams import read_streams
 
@@ -36,7 +36,9 @@ def main() -> None:
     options = parser.parse_args()
     model = STRONG_JUDGE if options.adapter.name.startswith("strong") else JUDGE
     embed = mining.embedder()
-    mined = [x for each in read_streams("tuning") for x in mining.mined(each, embed, CANDIDATES)]
+    streams = read_streams("tuning")
+    streams = [conversations.as_beliefs(x, embed) if x[0].thread else x for x in streams]
+    mined = [pair for each in streams for pair in mining.mined(each, embed, CANDIDATES)]
     pairs = [*mined, *read_pairs([DEV])]
     logits = _logits(replace(model, role="candidate", adapter=options.adapter), pairs)
     labels = np.array([LABELS.index(each.label) for each in pairs])

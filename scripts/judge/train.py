@@ -1,5 +1,6 @@
-"""Trains the reader and the judges. From the repository root: python -m scripts.judge.train WORK
+"""Trains the reader, the judges and the answerer.
 
+From the repository root: python -m scripts.judge.train WORK
 Each stage leaves its weights in WORK, where the next finds them.
 """
 
@@ -13,16 +14,17 @@ from random import Random
 import torch
 from safetensors.torch import load_file, save_file
 
-from ebbtide.models.catalogue import JUDGE, READER, STRONG_JUDGE, Model
-from ebbtide.models.reader import KINDS
+from ebbtide.models.catalogue import ANSWERER, JUDGE, READER, STRONG_JUDGE, Model
+from ebbtide.models.reader import OUTPUTS
 
-from . import augment, mining, pair_examples, reader_examples
+from . import answer_examples, augment, conversations, mining, pair_examples, reader_examples
 from .adapt import adapt
 from .labelled import REWORDINGS, TRAINING, Pair, read_pairs
-from .network import Network, tokenizer_of
+from .network import AnswerNetwork, Network, tokenizer_of
 from .streams import read_streams
 
 CANDIDATES = 4
+CHAT_CANDIDATES = 2
 # The shares of the pairs that were easy, and of the tidy ones, that a later epoch meets again.
 EASY_AGAIN = 0.12
 TIDY_AGAIN = 0.4
@@ -36,11 +38,12 @@ class Training:
 
     def reader(self) -> None:
         folders = "training", "claims", "claims"
-        lines = [line for each in folders for stream in read_streams(each) for line in stream]
+        streams = [stream for each in folders for stream in read_streams(each)]
+        lines = [line for stream in streams for line in reader_examples.as_read(stream)]
         lines += reader_examples.plain_states()
         tokenizer = tokenizer_of(READER)
         adapt(
-            Network(READER, tags=len(KINDS) + 3),
+            Network(READER, tags=OUTPUTS),
             [
                 reader_examples.epoch_of(lines, tokenizer, READER.window, self.random)
                 for _ in range(3)
@@ -50,6 +53,21 @@ class Training:
             random=self.random,
             start=None,
             out=self.work / "reader.safetensors",
+        )
+
+    def answerer(self) -> None:
+        asked, tokenizer = [*answer_examples.questions(mining.embedder())], tokenizer_of(ANSWERER)
+        adapt(
+            AnswerNetwork(ANSWERER),
+            [
+                answer_examples.epoch_of(asked, tokenizer, ANSWERER.window, self.random)
+                for _ in range(3)
+            ],
+            answer_examples.answer_loss,
+            rate=1e-3,
+            random=self.random,
+            start=None,
+            out=self.work / "answerer.safetensors",
         )
 
     def judge_on_pairs(self) -> None:
@@ -71,7 +89,32 @@ class Training:
         save_file({name: (before[name] + after[name]) / 2 for name in after}, files[1])
 
     def judge_on_rewordings(self) -> None:
-        self._train(JUDGE, [self._reworded() for _ in range(2)], 5e-4, "judge-errors", "judge")
+        self._train(
+            JUDGE, [self._reworded() for _ in range(2)], 5e-4, "judge-errors", "judge-notes"
+        )
+
+    def judge_on_chats(self) -> None:
+        embed = mining.embedder()
+        chats = [each for each in read_streams("training") if each[0].thread]
+        beliefs = [conversations.as_beliefs(each, embed) for each in chats]
+        pairs = [pair for each in beliefs for pair in mining.mined(each, embed, CHAT_CANDIDATES)]
+        doubted = self._train(JUDGE, [[*pairs, *self._earlier(0.5)]], 4e-4, "judge-notes", "judge")
+        (self.work / "chats.pickle").write_bytes(pickle.dumps((pairs, set(doubted))))
+
+    def strong_on_chats(self) -> None:
+        pairs, doubted = pickle.loads((self.work / "chats.pickle").read_bytes())
+        hard = [
+            x
+            for x in pairs
+            if x.label != "compatible" or x in doubted or self.random.random() < EASY_AGAIN
+        ]
+        epochs = [[*hard, *self._earlier(0.2)] for _ in range(2)]
+        self._train(STRONG_JUDGE, epochs, 4e-4, "strong-notes", "strong-judge")
+
+    def _earlier(self, share: float) -> list[Pair]:
+        """Some of the stage before, so that it is not forgotten."""
+        pairs = self._reworded()
+        return self.random.sample(pairs, round(share * len(pairs)))
 
     def strong_on_pairs(self) -> None:
         self._train(STRONG_JUDGE, [self._tidy(1)], 5e-4, None, "strong-pairs")
@@ -81,7 +124,7 @@ class Training:
         self._train(STRONG_JUDGE, epochs, 5e-4, "strong-pairs", "strong-errors")
 
     def strong_on_rewordings(self) -> None:
-        self._train(STRONG_JUDGE, [self._reworded()], 4e-4, "strong-errors", "strong-judge")
+        self._train(STRONG_JUDGE, [self._reworded()], 4e-4, "strong-errors", "strong-notes")
 
     def _reworded(self) -> list[Pair]:
         """With a share of the streams' pairs in their natural mix, so that changes stay rare."""
@@ -127,13 +170,16 @@ STAGES: dict[str, Callable[[Training], None]] = {
     stage.__name__: stage
     for stage in (
         Training.reader,
+        Training.answerer,
         Training.judge_on_pairs,
         Training.judge_on_streams,
         Training.judge_on_errors,
         Training.judge_on_rewordings,
+        Training.judge_on_chats,
         Training.strong_on_pairs,
         Training.strong_on_errors,
         Training.strong_on_rewordings,
+        Training.strong_on_chats,
     )
 }
 

@@ -2,6 +2,8 @@
 
 from ebbtide.client import AsyncClient, Client
 from ebbtide.client.results import (
+    Brief,
+    ConversationResult,
     Event,
     Hit,
     Hits,
@@ -14,6 +16,8 @@ from ebbtide.client.results import (
     RememberResult,
     Resolution,
     State,
+    TurnResult,
+    TurnStatus,
     Why,
 )
 from ebbtide.client.review_results import BeliefChange, Dispute, Subject
@@ -24,7 +28,9 @@ __all__ = [
     "Assessment",
     "AsyncClient",
     "BeliefChange",
+    "Brief",
     "Client",
+    "ConversationResult",
     "Dispute",
     "EbbtideError",
     "Event",
@@ -43,5 +49,7 @@ __all__ = [
     "Run",
     "State",
     "Subject",
+    "TurnResult",
+    "TurnStatus",
     "Why",
 ]

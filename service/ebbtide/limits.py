@@ -15,6 +15,8 @@ LABEL_BYTES = KIB
 NAMESPACE_CHARACTERS = 128
 CONDITIONS = 64
 RESULTS = 1000
+TURNS = 1000
+BRIEF_TOKENS = range(50, 32_001)
 MESSAGE_BYTES = 4 * KIB * KIB
 # What one page may hold, with room to spare under the message limit.
 PAGE_BYTES = 3 * KIB * KIB

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ebbtide_graph.database import Row
 from ebbtide_graph.recall.keywords import longest, lucene_query, rarities
-from ebbtide_graph.records import Vector
+from ebbtide_graph.records import Memory, Vector
 from ebbtide_graph.rows import from_row, packed
 from ebbtide_graph.store import Store
 from ebbtide_graph.words import terms
@@ -83,6 +83,16 @@ async def previous_turns(
         if each.thread
     ]
     return _records(Turn, await _ask(store, "previous_turns", namespace, rows))
+
+
+async def latest_turns(
+    store: Store, namespace: str, subject: str, thread: str, limit: int
+) -> list[Memory]:
+    """The last turns that a conversation gained, oldest first."""
+    ids = await store.database.read_ids(
+        "ingest/latest_turns", namespace=namespace, subject=subject, thread=thread, limit=limit
+    )
+    return [each.memory for each in (await store.views(namespace, reversed(ids))).values()]
 
 
 async def nearby(store: Store, namespace: str, probes: Sequence[Probe]) -> dict[int, list[Nearby]]:

@@ -1,4 +1,4 @@
-"""Finds the candidates for a question, in one round trip for each scope."""
+"""Finds the candidates for a question, in one round trip."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +13,8 @@ from ebbtide_graph.rows import packed, times_as_text, to_row
 START_OF_TIME = datetime(1, 1, 1, tzinfo=UTC)
 # The full-text index cannot filter, so this many of its hits are read to find those in scope.
 KEYWORD_REACH = 2000
+# This many times the depth are then put in order by their length too.
+KEYWORD_SURPLUS = 10
 FAN_OUT = 6
 
 
@@ -28,8 +30,20 @@ class Scope:
     ends_after: datetime = START_OF_TIME
     ends_by: datetime = END_OF_TIME
 
+    @property
+    def is_empty(self) -> bool:
+        return self.starts_from > self.starts_by or self.ends_after >= self.ends_by
+
     def parameters(self) -> Row:
         return times_as_text(to_row(self)) | {"states": [state.value for state in self.states]}
+
+
+class Lane(NamedTuple):
+    """`depth` passages from each index, and the neighbours of the best `seeds` of them."""
+
+    scope: Scope
+    depth: int
+    seeds: int = 0
 
 
 class Facts(NamedTuple):
@@ -42,6 +56,9 @@ class Facts(NamedTuple):
     thread: str
     first_observed: int
     last_observed: int
+    ended: int | None
+    occurs_at: int | None
+    occurs_until: int | None
     importance: float
     priority: float
     trust: float
@@ -52,11 +69,19 @@ class Facts(NamedTuple):
     use_count: int
     forgotten: bool
     stale: bool
-    # The judge cannot read it.
-    foreign: bool
+    reading: str | None
     newer_rivals: list[str]
     parents: list[str]
     source_count: int
+    # The rest of a retired belief's chain, in order.
+    successors: list[str]
+    # For a turn, each belief that was cut from it: its id, state, whether forgotten, and end.
+    claims: list[tuple[str, str, bool, int | None]]
+
+    @property
+    def foreign(self) -> bool:
+        """The judge cannot read it."""
+        return '"foreign"' in (self.reading or "")
 
 
 @dataclass(slots=True)
@@ -108,46 +133,54 @@ class Found:
 
 async def search(
     database: Database,
-    scope: Scope,
+    lanes: Sequence[Lane],
     vector: Vector,
     weights: Mapping[str, float],
-    *,
-    depth: int,
-    seeds: int,
     also: Sequence[str] = (),
 ) -> Found:
-    """`depth` passages from each index, the memories in `also`, and the best ones' neighbours."""
-    if scope.starts_from > scope.starts_by or scope.ends_after >= scope.ends_by:
+    """The lanes are of one namespace and subject. `also` names memories to weigh in any case."""
+    lanes = [each for each in lanes if not each.scope.is_empty]
+    if not lanes:
         return Found()
+    scope, depth = lanes[0].scope, max(each.depth for each in lanes)
     [row] = await database.read(
         "recall/search",
-        **scope.parameters(),
+        namespace=scope.namespace,
+        subject=scope.subject,
+        lanes=[
+            each.scope.parameters() | {"number": number, "depth": each.depth, "seeds": each.seeds}
+            for number, each in enumerate(lanes)
+        ],
         vector=packed(vector),
         keywords=lucene_query(weights, scope.namespace, scope.subject),
         keyword_reach=max(KEYWORD_REACH, depth),
         depth=depth,
-        seeds=seeds,
+        keyword_depth=KEYWORD_SURPLUS * depth,
         fan_out=FAN_OUT,
         also=list(also),
     )
+    near, worded = ([each for lane in row["lanes"] for each in lane[at]] for at in (0, 1))
     candidates = {each[1]: Candidate(Facts(*each[1:])) for each in row["memories"]}
     reached = [passage for each in row["memories"] for passage in each[0]]
-    for memory_id, text, similarity, *_ in (*row["near"], *row["worded"], *reached):
+    for memory_id, text, similarity, *_ in (*near, *worded, *reached):
         # An erasure may commit between the search of an index and the read of its memory.
         if (candidate := candidates.get(memory_id)) and 2 * similarity - 1 >= candidate.cosine:
             candidate.text, candidate.cosine = text, min(1.0, 2 * similarity - 1)
-    for memory_id, text, _, score in reversed(row["worded"]):
+    for memory_id, text, _, score in reversed(worded):
         if candidate := candidates.get(memory_id):
             candidate.worded_text, candidate.keywords = text, score
-    for memory_id in {each[0] for each in (*row["near"], *row["worded"])}.union(also):
+    for memory_id in {each[0] for each in (*near, *worded)}.union(also):
         if candidate := candidates.get(memory_id):
             candidate.matched = True
+    deepest = [
+        found for found, lane in zip(row["lanes"], lanes, strict=True) if lane.depth == depth
+    ]
     return Found(
         # One without a passage is outside the scope.
         candidates={memory_id: each for memory_id, each in candidates.items() if each.text},
         links={Link(*link) for link in row["links"]},
-        keyword_floor=row["worded"][-1][3] if len(row["worded"]) == depth else 0.0,
-        cut_short=len(row["near"]) == depth,
+        keyword_floor=min((x[-1][3] for _, x in deepest if len(x) == depth), default=0.0),
+        cut_short=any(len(each) == depth for each, _ in deepest),
     )
 
 

@@ -9,6 +9,8 @@ RETURN collect({
     valid_to: toString(m.valid_to),
     expires_at: toString(m.expires_at),
     last_observed_at: toString(m.last_observed_at),
+    occurs_at: toString(m.occurs_at),
+    occurs_until: toString(m.occurs_until),
     reviewed_at: toString(m.reviewed_at),
     last_used_at: toString(m.last_used_at),
     helped_at: toString(m.helped_at),

@@ -14,7 +14,7 @@ from ebbtide_graph.admin.erasing import Erasure, Match, Selector
 from ebbtide_graph.admin.status import namespace_statuses
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.errors import StoreUnavailableError
-from ebbtide_graph.records import Condition, Observation
+from ebbtide_graph.records import Condition, Kind, Observation
 
 RESUME_EVERY_SECONDS = 5
 
@@ -137,5 +137,6 @@ async def _named(draft: Draft, target_id: str) -> list[Observation]:
         found |= {each.id: each for each in latest}
         origins = [each.excerpt_of for each in latest if each.excerpt_of]
         wholes = (await draft.store.observations_by_id(draft.namespace, origins)).values()
-        latest = await draft.store.observations(draft.namespace, [x.memory_id for x in wholes])
+        notes = [x.id for x in await draft.load(x.memory_id for x in wholes) if x.kind != Kind.TURN]
+        latest = await draft.store.observations(draft.namespace, notes)
     return list(found.values())

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ebbtide.abstraction.editing import rebuild
+from ebbtide.admin.erase_quotations import unquote
 from ebbtide.beliefs.changes import Cause, pointers_from
 from ebbtide.beliefs.evidence import resting_on
 from ebbtide.beliefs.rules.transitions import Move, moved, moved_if_allowed
@@ -12,7 +13,7 @@ from ebbtide.reading.wording import telling_words
 from ebbtide_graph.admin import erasing
 from ebbtide_graph.beliefs.chains import stored_chain
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import Edge, EdgeType, Event, Memory, Observation, State, Undo
+from ebbtide_graph.records import Edge, EdgeType, Event, Kind, Memory, Observation, State, Undo
 from ebbtide_graph.rows import from_json, to_json
 
 ERASED_REASON = "The reason was erased, with a note that it concerned."
@@ -24,14 +25,16 @@ async def remove_observations(
     """A memory goes with its last observation. Gives how many of each went."""
     leaving = await _with_excerpts(draft, leaving)
     leaving_ids = {each.id for each in leaving}
-    touched = {each.id for each in await draft.load(each.memory_id for each in leaving)}
+    unquoted = await unquote(context, draft, leaving)
+    touched = {x.id for x in await draft.load(each.memory_id for each in (*leaving, *unquoted))}
     staying: dict[str, list[Observation]] = {}
     for observation in await draft.store.observations(draft.namespace, touched):
         if observation.id not in leaving_ids:
-            staying.setdefault(observation.memory_id, []).append(observation)
+            as_it_stays = unquoted.get(observation, observation)
+            staying.setdefault(observation.memory_id, []).append(as_it_stays)
     gone = touched - staying.keys()
     kept = {(each.memory_id, each.fingerprint) for rest in staying.values() for each in rest}
-    unindexed = [each for each in leaving if (each.memory_id, each.fingerprint) not in kept]
+    unindexed = [x for x in (*leaving, *unquoted) if (x.memory_id, x.fingerprint) not in kept]
     for observation in unindexed:
         draft.drop_passages(observation.memory_id, observation.fingerprint)
 
@@ -87,16 +90,23 @@ async def remove_observations(
 
 
 async def _with_excerpts(draft: Draft, leaving: Sequence[Observation]) -> list[Observation]:
-    """A note and what was kept of it hold the same words, so neither outlives the other."""
+    """A note and what was kept of it hold the same words, so neither outlives the other.
+
+    A claim takes its turn with it, but not that turn's other claims.
+    """
     found = {each.id: each for each in leaving}
+    turns: list[Observation] = []
     latest = list(leaving)
     while latest:
         origins = [each.excerpt_of for each in latest if each.excerpt_of]
         related = await draft.store.excerpts_of(draft.namespace, [each.id for each in latest])
-        related += (await draft.store.observations_by_id(draft.namespace, origins)).values()
+        wholes = (await draft.store.observations_by_id(draft.namespace, origins)).values()
+        await draft.load(each.memory_id for each in wholes)
+        for whole in wholes:
+            (turns if draft.memories[whole.memory_id].kind is Kind.TURN else related).append(whole)
         latest = [each for each in related if each.id not in found]
         found |= {each.id: each for each in latest}
-    return list(found.values())
+    return list((found | {each.id: each for each in turns}).values())
 
 
 async def _losing_their_wording(

@@ -8,13 +8,14 @@ from ebbtide_graph.admin.keys import Access, ApiKey
 
 _CALLS = {
     Access.READ: {
-        "MemoryService": "Recall GetMemory ListMemories GetHistory",
+        "MemoryService": "Recall Brief GetMemory ListMemories GetHistory",
         "AdminService": "GetStatus",
         "UpkeepService": "Assess ListRuns GetPolicy",
     },
     Access.WRITE: {
         "MemoryService": (
-            "Remember RememberMany UpdateMemory Link Feedback Resolve Forget Retract Restore"
+            "Remember RememberMany RememberConversation "
+            "UpdateMemory Link Feedback Resolve Forget Retract Restore"
         ),
         "UpkeepService": "Maintain Dream",
     },

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 
-from ebbtide.api import messages, validation
+from ebbtide.api import conversations, messages, validation
 from ebbtide.api.fitting import fitting
 from ebbtide.api.gate import Call
 from ebbtide.api.note_stream import NoteStream
@@ -13,8 +13,10 @@ from ebbtide.beliefs.history import history_page
 from ebbtide.beliefs.restore import restore
 from ebbtide.core.context import Context
 from ebbtide.errors import EbbtideError, InvalidArgumentError
+from ebbtide.ingest.conversation import remember_conversation
 from ebbtide.ingest.writer import Writer
 from ebbtide.recall.answering import recall
+from ebbtide.recall.briefing import brief
 from ebbtide.recall.question import for_the_log
 from ebbtide.v1 import memory_pb2 as pb
 from ebbtide.v1 import resources_pb2
@@ -50,6 +52,26 @@ class MemoryService(MemoryServiceServicer):
         async with aclosing(stream.answer(request_iterator)) as responses:
             async for response in responses:
                 yield response
+
+    async def RememberConversation(
+        self, request: pb.RememberConversationRequest, context: Call
+    ) -> pb.RememberConversationResponse:
+        turns = conversations.checked_turns(request, self._context.clock())
+        conversation = conversations.conversation(request, turns)
+        with self._context.traffic.request():
+            stored = await remember_conversation(self._context, conversation)
+        return conversations.response(turns, stored, self._context.clock())
+
+    async def Brief(self, request: pb.BriefRequest, context: Call) -> pb.BriefResponse:
+        question = validation.brief_question(request)
+        with self._context.traffic.request():
+            found = await brief(self._context, question)
+        now = self._context.clock()
+        sent = fitting(messages.hit(each, now) for each in found.hits)
+        recall_id = ""
+        if question.query and not request.peek:
+            recall_id = self._context.usage.record(for_the_log(question, found.hits, now))
+        return pb.BriefResponse(text=found.text, hits=sent, recall_id=recall_id, cut=found.cut)
 
     async def Recall(self, request: pb.RecallRequest, context: Call) -> pb.RecallResponse:
         question = validation.question(request)

@@ -10,9 +10,11 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from ebbtide import limits
 from ebbtide.beliefs.history import Period
 from ebbtide.core.notes import Remembered
+from ebbtide.errors import EbbtideError
 from ebbtide.reading.claims import ClaimKind, kind_of
 from ebbtide.recall.question import Hit
 from ebbtide.retention.rules import fading
+from ebbtide.status_codes import STATUS_CODES
 from ebbtide.v1 import memory_pb2, resources_pb2
 from ebbtide_graph.records import Event, MemoryView, Observation, State
 
@@ -62,6 +64,7 @@ def memory(view: MemoryView, now: datetime) -> resources_pb2.Memory:
         is_abstraction=record.is_abstraction,
         abstraction_id=view.abstraction_id or "",
         leaves_at=timestamp(record.marks.leaves_at),
+        occurs_at=timestamp(record.occurs_at),
         kind=_KINDS.get(kind_of(record.reading), resources_pb2.KIND_UNSPECIFIED),
     )
 
@@ -108,6 +111,11 @@ def remembered(result: Remembered, now: datetime) -> memory_pb2.RememberResponse
         pairs_judged=placement.pairs_judged,
         replayed=result.replayed,
     )
+
+
+def note_error(error: EbbtideError) -> memory_pb2.NoteError:
+    code, _ = STATUS_CODES[type(error)].value
+    return memory_pb2.NoteError(code=code, reason=error.reason, message=str(error))
 
 
 def hit(found: Hit, now: datetime) -> memory_pb2.Hit:

@@ -10,7 +10,6 @@ from ebbtide.core.context import Clock
 from ebbtide.core.notes import Note, Remembered
 from ebbtide.errors import EbbtideError
 from ebbtide.ingest.writer import Answer, Writer
-from ebbtide.status_codes import STATUS_CODES
 from ebbtide.v1 import memory_pb2
 
 # How far reading may run ahead of embedding, and embedding ahead of the commits.
@@ -102,6 +101,4 @@ def _response(
 ) -> memory_pb2.RememberManyResponse:
     if isinstance(result, Remembered):
         return memory_pb2.RememberManyResponse(index=index, result=messages.remembered(result, now))
-    code, _ = STATUS_CODES[type(result)].value
-    error = memory_pb2.NoteError(code=code, reason=result.reason, message=str(result))
-    return memory_pb2.RememberManyResponse(index=index, error=error)
+    return memory_pb2.RememberManyResponse(index=index, error=messages.note_error(result))

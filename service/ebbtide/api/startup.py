@@ -12,6 +12,7 @@ from ebbtide.api.watch import keep_alive
 from ebbtide.core.context import Clock, Context
 from ebbtide.core.usage import UsageLog
 from ebbtide.errors import FailedPreconditionError
+from ebbtide.models.answerer import Answerer
 from ebbtide.models.embedder import load_embedder
 from ebbtide.models.judge.judge import LocalJudge
 from ebbtide.models.reader import LocalReader
@@ -22,7 +23,7 @@ from ebbtide_graph.editor import Editor
 from ebbtide_graph.errors import StoreError
 from ebbtide_graph.migrations import adopt_embedder, migrate
 from ebbtide_graph.private import PrivateNeo4j, PrivateNeo4jError
-from ebbtide_graph.recall.search import Scope, search
+from ebbtide_graph.recall.search import Lane, Scope, search
 from ebbtide_graph.records import State
 from ebbtide_graph.store import Store
 
@@ -33,6 +34,8 @@ async def open_context(settings: Settings, clock: Clock, resources: AsyncExitSta
         asyncio.to_thread(load_embedder, settings.embedder, settings.cache)
     )
     judging = asyncio.create_task(asyncio.to_thread(_reader_and_judge, settings))
+    answerer = asyncio.create_task(asyncio.to_thread(Answerer, settings.cache))
+    resources.callback(answerer.cancel)
     resources.callback(embedder.cancel)
     resources.callback(judging.cancel)
     database = await connect(settings, resources)
@@ -54,6 +57,7 @@ async def open_context(settings: Settings, clock: Clock, resources: AsyncExitSta
         embedder=await embedder,
         reader=reader,
         judge=judge,
+        answerer=await answerer,
         reranker=Reranker(settings.reranker, settings.cache),
         clock=clock,
         secret=info.secret,
@@ -89,7 +93,7 @@ async def _warm_up(database: Database, dimensions: int) -> None:
     # A new store has no index to search yet.
     with suppress(StoreError, Neo4jError):
         vector = np.ones(dimensions, np.float32)
-        await search(database, scope, vector, {"warm": 1.0}, depth=1, seeds=1)
+        await search(database, [Lane(scope, 1, 1)], vector, {"warm": 1.0})
         await Store(database).views(scope.namespace, ["warm"])
 
 

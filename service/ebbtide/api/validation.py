@@ -20,6 +20,7 @@ from ebbtide_graph.records import END_OF_TIME, Condition, State
 
 DEFAULT_NAMESPACE = "default"
 DEFAULT_RECALL_LIMIT = 10
+DEFAULT_BRIEF_TOKENS = 1000
 
 _STATES = {resources_pb2.State.Value(f"STATE_{each.name}"): each for each in State}
 _OPERATORS = {
@@ -107,7 +108,7 @@ def note(given: memory_pb2.Note, given_request_id: str) -> Note:
         text=required(given.text, "text", limits.TEXT_BYTES),
         observed_at=moment(given.observed_at, "observed_at") if has("observed_at") else None,
         importance=fraction(given.importance, "importance") if has("importance") else None,
-        metadata_json=_metadata_json(given.metadata),
+        metadata_json=metadata_json(given.metadata),
         source=bounded(given.source, "source"),
         subject=bounded(given.subject, "subject"),
         thread=bounded(given.thread, "thread"),
@@ -140,6 +141,19 @@ def question(request: memory_pb2.RecallRequest) -> Question:
     )
 
 
+def brief_question(request: memory_pb2.BriefRequest) -> Question:
+    tokens, allowed = request.max_tokens or DEFAULT_BRIEF_TOKENS, limits.BRIEF_TOKENS
+    if tokens not in allowed:
+        raise _past_limit(f"max_tokens must be from {allowed[0]} to {allowed[-1]:,}, not {tokens}.")
+    return Question(
+        namespace=namespace(request.namespace),
+        query=bounded(request.question, "question", limits.QUERY_BYTES).strip(),
+        subject=bounded(request.subject, "subject") if request.HasField("subject") else None,
+        where=conditions(request.where),
+        max_tokens=tokens,
+    )
+
+
 def update(request: memory_pb2.UpdateMemoryRequest) -> Update:
     has = request.HasField
     expires_at = moment(request.expires_at, "expires_at") if has("expires_at") else None
@@ -167,7 +181,7 @@ def _check_name(name: str, field: str, most_characters: int) -> None:
         raise InvalidArgumentError(f"{field} {name!r} holds a control character.")
 
 
-def _metadata_json(metadata: Struct) -> str:
+def metadata_json(metadata: Struct) -> str:
     if not metadata.fields:
         return "{}"
     if len(metadata.fields) > limits.METADATA_KEYS:

@@ -37,6 +37,18 @@ async def load_one(draft: Draft, memory_id: str) -> Memory:
     raise no_such_memory(draft.namespace, memory_id)
 
 
+async def load_belief(draft: Draft, memory_id: str) -> Memory:
+    """One in any state, but not a turn."""
+    memory = await load_one(draft, memory_id)
+    if memory.state is State.TRANSCRIPT:
+        raise FailedPreconditionError(
+            f"{memory_id} is a turn of a conversation, not a belief. Erase it to be rid of it, or "
+            "remember what it says to make that a belief.",
+            reason="NOT_A_BELIEF",
+        )
+    return memory
+
+
 async def load_observation(draft: Draft, observation_id: str) -> Observation:
     found = await draft.store.observations_by_id(draft.namespace, [observation_id])
     if not (observation := found.get(observation_id)):
@@ -48,7 +60,7 @@ async def load_observation(draft: Draft, observation_id: str) -> Observation:
 
 
 async def load_believed(draft: Draft, memory_id: str) -> Memory:
-    memory = await load_one(draft, memory_id)
+    memory = await load_belief(draft, memory_id)
     if memory.state_at(draft.now) is State.RETIRED:
         raise FailedPreconditionError(
             f"The memory {memory_id} is already retired. Its history shows what followed it.",

@@ -3,7 +3,14 @@
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 
-from ebbtide.beliefs.changes import Cause, load_believed, load_one, pointers_from, retire
+from ebbtide.beliefs.changes import (
+    Cause,
+    load_belief,
+    load_believed,
+    load_one,
+    pointers_from,
+    retire,
+)
 from ebbtide.beliefs.rules import outcomes
 from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.core.receipts import Receipts
@@ -27,7 +34,7 @@ class Update:
 
 
 async def update(draft: Draft, memory_id: str, values: Update) -> Memory:
-    memory = before = await load_one(draft, memory_id)
+    memory = before = await load_belief(draft, memory_id)
     if values.expires_at:
         await load_believed(draft, memory_id)
         if values.expires_at <= memory.last_observed_at:
@@ -88,7 +95,7 @@ async def forget(
 
 async def retract(draft: Draft, memory_id: str, reason: str) -> Memory:
     """Retracting what is already retired changes nothing, so a retry is safe."""
-    memory = await load_one(draft, memory_id)
+    memory = await load_belief(draft, memory_id)
     if memory.state_at(draft.now) is State.RETIRED:
         return memory
     reason = reason or "The caller retracted it."

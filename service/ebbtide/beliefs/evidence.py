@@ -8,12 +8,13 @@ from ebbtide.beliefs.rules.transitions import Move, moved, moved_if_allowed
 from ebbtide.core.notes import Arrival, Note, embed_wordings
 from ebbtide.models.embedder import Embedder
 from ebbtide.reading.claims import Reading
+from ebbtide.reading.dates import date_spoken_of
 from ebbtide.reading.repeats import speaker
 from ebbtide.reading.scope import is_assistant
 from ebbtide.reading.templates import shape
 from ebbtide.retention.rules import fading
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import EdgeType, Kind, Marks, Memory, Observation, new_id
+from ebbtide_graph.records import EdgeType, Kind, Marks, Memory, Observation, State, new_id
 
 DEFAULT_IMPORTANCE = 0.5
 DEFAULT_STRATEGIC = 0.5
@@ -22,38 +23,70 @@ DEFAULT_STRATEGIC = 0.5
 def create(draft: Draft, arrival: Arrival, judge_version: str) -> Observation:
     """A memory that the judge can weigh is due a second look. Others are done with it."""
     note = arrival.note
-    observation = _observe(draft, arrival, new_id("mem"))
-    importance = _importance(note)
+    observation, memory = _first_observed(draft, arrival)
     draft.save(
-        Memory(
-            id=observation.memory_id,
-            namespace=draft.namespace,
-            sequence=observation.sequence,
-            kind=Kind.JUDGED if note.judge else Kind.UNJUDGED,
-            text=note.text,
-            wording_id=observation.id,
-            reading=arrival.reading.stored,
-            subject=note.subject,
-            key=note.key,
-            source=note.source,
-            thread=note.thread,
-            metadata_json=note.metadata_json,
-            valid_from=arrival.at,
-            opening_sequence=observation.sequence,
-            expires_at=note.expires_at,
-            last_observed_at=arrival.at,
-            importance=importance,
-            priority=importance,
-            strategic=_strategic(note),
-            contradiction=note.contradiction or 0.0,
-            pinned=note.pinned,
+        replace(
+            with_reading(memory, arrival.reading),
             shape=shape(note.text, note.subject, note.source, note.metadata_json),
-            usage=fading.unused(arrival.at),
             marks=Marks(judge_version="" if arrival.is_judged else judge_version),
         )
     )
-    draft.add_passages(arrival.wording.passages(observation.memory_id, arrival.fingerprint))
     return observation
+
+
+def transcribe(draft: Draft, arrival: Arrival) -> Observation:
+    """Keeps a turn of a conversation, with nothing for upkeep to do."""
+    observation, memory = _first_observed(draft, arrival)
+    draft.save(
+        replace(
+            memory,
+            kind=Kind.TURN,
+            state=State.TRANSCRIPT,
+            reading=arrival.reading.stored,
+            marks=Marks(provisional=False),
+        )
+    )
+    return observation
+
+
+def with_reading(memory: Memory, reading: Reading) -> Memory:
+    date = date_spoken_of(reading, memory.valid_from)
+    return replace(
+        memory,
+        reading=reading.stored,
+        occurs_at=date.start if date else None,
+        occurs_until=date.end if date else None,
+    )
+
+
+def _first_observed(draft: Draft, arrival: Arrival) -> tuple[Observation, Memory]:
+    note = arrival.note
+    observation = _observe(draft, arrival, new_id("mem"))
+    draft.add_passages(arrival.wording.passages(observation.memory_id, arrival.fingerprint))
+    importance = _importance(note)
+    return observation, Memory(
+        id=observation.memory_id,
+        namespace=draft.namespace,
+        sequence=observation.sequence,
+        kind=Kind.JUDGED if note.judge else Kind.UNJUDGED,
+        text=note.text,
+        wording_id=observation.id,
+        subject=note.subject,
+        key=note.key,
+        source=note.source,
+        thread=note.thread,
+        metadata_json=note.metadata_json,
+        valid_from=arrival.at,
+        opening_sequence=observation.sequence,
+        expires_at=note.expires_at,
+        last_observed_at=arrival.at,
+        importance=importance,
+        priority=importance,
+        strategic=_strategic(note),
+        contradiction=note.contradiction or 0.0,
+        pinned=note.pinned,
+        usage=fading.unused(arrival.at),
+    )
 
 
 async def merge(
@@ -90,6 +123,7 @@ async def detach(
     staying = [each for each in await draft.observations(memory_id) if each.id not in leaving_ids]
     new = replace(resting_on(original, leaving), id=new_id("mem"), sequence=draft.next_sequence())
     draft.save(resting_on(original, staying))
+    await _hand_over_turns(draft, memory_id, new.id, leaving)
     for observation in leaving:
         draft.move_observation(observation, new.id)
 
@@ -101,6 +135,16 @@ async def detach(
         if fingerprint not in kept:
             draft.drop_passages(memory_id, fingerprint)
     return draft.save(moved_if_allowed(new, Move.SURFACE))
+
+
+async def _hand_over_turns(
+    draft: Draft, old_id: str, new_id: str, leaving: Sequence[Observation]
+) -> None:
+    """An edge to a turn bears the time of the claim that it was made for."""
+    times = {each.observed_at for each in leaving if each.excerpt_of}
+    for edge in await draft.edges([old_id] if times else [], EdgeType.SAID_IN, EdgeType.QUOTES):
+        if edge.at in times:
+            draft.put_edge(replace(edge, start=new_id))
 
 
 def _observe(draft: Draft, arrival: Arrival, memory_id: str) -> Observation:
@@ -116,6 +160,7 @@ def _observe(draft: Draft, arrival: Arrival, memory_id: str) -> Observation:
         metadata_json=arrival.note.metadata_json,
         observed_at=arrival.at,
         recorded_at=draft.now,
+        excerpt_of=arrival.excerpt_of,
     )
     draft.observe(observation)
     return observation
@@ -183,10 +228,11 @@ def _showing(memory: Memory, latest: Observation) -> Memory:
 
 def resting_on(memory: Memory, observations: Sequence[Observation]) -> Memory:
     first, was_read = observations[0], memory.judged_text
-    if memory.wording_id not in {each.id for each in observations}:
+    if (memory.wording_id, memory.text) not in {(each.id, each.text) for each in observations}:
         memory = replace(memory, text=first.text, wording_id=first.id)
     if memory.text != was_read:
-        memory = replace(memory, reading=None).with_marks(judge_version="")
+        memory = replace(memory, reading=None, occurs_at=None, occurs_until=None)
+        memory = memory.with_marks(judge_version="")
     source = next(each.source for each in observations if each.id == memory.wording_id)
     return replace(
         _showing(replace(memory, source=source, first_wording=None), observations[-1]),

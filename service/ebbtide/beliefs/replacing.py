@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from ebbtide.beliefs.changes import Cause, retire
+from ebbtide.beliefs.evidence import with_reading
 from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.core.context import Context
 from ebbtide.core.notes import embed_wordings
@@ -124,7 +125,6 @@ async def _keep(
         text=text,
         wording_id=excerpt.id,
         first_wording=None,
-        reading=reading.stored,
         shape=None,
         source=origin.source,
         thread=origin.thread,
@@ -136,11 +136,14 @@ async def _keep(
         feedback=Feedback(forgotten=whole.feedback.forgotten),
         marks=Marks(due_at=draft.now),
     )
+    rest = with_reading(rest, reading)
     draft.observe(excerpt)
     wordings = await embed_wordings(context.embedder, [text])
     draft.add_passages(wordings[text].passages(rest.id, excerpt.fingerprint))
     # It begins as a period of no length, which is what undoing this leaves of it.
     draft.save(rest)
+    for edge in await draft.edges([whole.id], EdgeType.SAID_IN, EdgeType.QUOTES):
+        draft.put_edge(replace(edge, start=rest.id))
     reason = "This part of a note still holds, though another part was replaced."
     exceptions = [
         replace(edge, start=rest.id, end=edge.other_end(whole.id))

@@ -22,6 +22,8 @@ async def restore(draft: Draft, embedder: Embedder, target_id: str, reason: str)
 
 async def _reactivate(draft: Draft, memory_id: str, reason: str) -> Memory:
     memory = await load_one(draft, memory_id)
+    if memory.state is State.TRANSCRIPT:
+        return draft.save(await _as_before_forgetting(draft, memory))
     state = memory.state_at(draft.now)
     disputes = await draft.edges([memory_id], EdgeType.CONTRADICTS)
     if state is State.ACTIVE and not memory.feedback.forgotten and not disputes:

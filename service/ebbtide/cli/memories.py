@@ -113,6 +113,28 @@ def recall(
 
 
 @commands.command(rich_help_panel=PANEL)
+def brief(
+    question: Annotated[str | None, typer.Argument(help="Leave it out for a profile.")] = None,
+    subject: options.Subject = None,
+    where: options.Where = None,
+    max_tokens: Annotated[int, typer.Option(help="A budget for the text.")] = 1000,
+    peek: Annotated[bool, typer.Option("--peek", help="Leave no trace of use.")] = False,
+    namespace: Namespace = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Print what holds now, as text for a prompt."""
+    with Client(namespace) as client:
+        found = client.brief(
+            question, subject=subject, where=parse_where(where), max_tokens=max_tokens, peek=peek
+        )
+    if as_json:
+        print_json(found)
+    else:
+        # The service has taken out all control characters, and wrapping would break its lines.
+        print(found.text)
+
+
+@commands.command(rich_help_panel=PANEL)
 def get(
     id: Annotated[str | None, typer.Argument(help="A memory's id.")] = None,
     key: Annotated[str | None, typer.Option(help="A key, for its current value.")] = None,

@@ -16,6 +16,7 @@ _STATE_STYLES = {
     State.COMPRESSED: "cyan",
     State.RETIRED: "red",
     State.ARCHIVED: "dim",
+    State.TRANSCRIPT: "blue",
 }
 _ENTRIES_SHOWN = 6
 
@@ -60,6 +61,7 @@ def details(memory: Memory) -> Iterator[RenderableType]:
     fields = {
         "subject": memory.subject,
         "kind": memory.kind,
+        "speaks of": memory.occurs_at and f"{memory.occurs_at:%Y-%m-%d}",
         "key": memory.key,
         "source": memory.source,
         "thread": memory.thread,
@@ -105,7 +107,7 @@ def hits(found: Sequence[Hit], *, brief: bool = False) -> Iterator[RenderableTyp
         memory, parts = hit.memory, hit.why.parts
         scores = ", ".join(f"{name} {parts[name]:.2f}" for name in parts if round(parts[name], 2))
         why = hit.why.summary if brief or not scores else f"{hit.why.summary} ({scores})"
-        why += " Only the part that matched is shown." if hit.cut else ""
+        why += " Only a part is shown." if hit.cut else ""
         since = Text(f" · since {local_time(memory.valid_from)} · ", "dim")
         rows = [
             (Text(f"{hit.score:.2f}", "bold"), plain(memory.text, "dim" if hit.weak else "")),

@@ -4,12 +4,13 @@ from ebbtide.client.admin import AdminCalls
 from ebbtide.client.awaiting import AwaitingTransport
 from ebbtide.client.batches import BatchCalls
 from ebbtide.client.blocking import BlockingTransport
+from ebbtide.client.conversations import ConversationCalls
 from ebbtide.client.memory import MemoryCalls
 from ebbtide.client.review import ReviewCalls
 from ebbtide.client.upkeep import UpkeepCalls
 
 
-class _AllCalls(MemoryCalls, BatchCalls, AdminCalls, UpkeepCalls, ReviewCalls):
+class _AllCalls(MemoryCalls, BatchCalls, ConversationCalls, AdminCalls, UpkeepCalls, ReviewCalls):
     pass
 
 

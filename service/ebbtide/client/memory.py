@@ -8,7 +8,7 @@ from ebbtide.client import encoding
 from ebbtide.client.decoding import decode
 from ebbtide.client.encoding import States, Time, Where, request_id_or_new
 from ebbtide.client.methods import call, iterate
-from ebbtide.client.results import Hit, Hits, Memory, Period, RememberResult, Resolution
+from ebbtide.client.results import Brief, Hit, Hits, Memory, Period, RememberResult, Resolution
 from ebbtide.client.transport import Pages, Transport
 from ebbtide.errors import InvalidArgumentError
 from ebbtide.v1 import memory_pb2 as pb
@@ -77,6 +77,27 @@ class MemoryCalls(Transport):
         hits = Hits(decode(Hit, hit) for hit in response.hits)
         hits.recall_id, hits.cut = response.recall_id, response.cut
         return hits
+
+    @call
+    async def brief(
+        self,
+        question: str | None = None,
+        *,
+        subject: str | None = None,
+        where: Where | None = None,
+        max_tokens: int = 1000,
+        peek: bool = False,
+    ) -> Brief:
+        """Text for a prompt: what holds now about a question or, with none, a profile."""
+        request = self._request(
+            pb.BriefRequest,
+            question=question or "",
+            subject=subject,
+            where=encoding.conditions(where),
+            max_tokens=max_tokens,
+            peek=peek,
+        )
+        return decode(Brief, await self._send(request, retry=True))
 
     @call
     async def get(

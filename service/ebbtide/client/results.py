@@ -14,6 +14,7 @@ class State(StrEnum):
     COMPRESSED = "compressed"
     RETIRED = "retired"
     ARCHIVED = "archived"
+    TRANSCRIPT = "transcript"
 
 
 class Kind(StrEnum):
@@ -60,6 +61,7 @@ class Memory:
     abstraction_id: str
     leaves_at: datetime | None
     kind: Kind | None
+    occurs_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,37 @@ class Refusal:
     outcome: None = None
 
 
+class TurnStatus(StrEnum):
+    STORED = "stored"
+    KNOWN = "known"
+    SKIPPED = "skipped"
+    REFUSED = "refused"
+
+
+@dataclass(frozen=True)
+class TurnResult:
+    status: TurnStatus
+    # The memory that holds the whole turn, if this call stored it.
+    memory_id: str = ""
+    claims: list[RememberResult] = field(default_factory=list)
+    error: EbbtideError | None = None
+
+
+@dataclass(frozen=True)
+class ConversationResult:
+    """What became of each turn, in the order given."""
+
+    turns: list[TurnResult]
+    # How many keys and tokens were masked.
+    masked: int
+    # Some claims were stored but are not listed, to keep a reply under 4 MiB.
+    cut: bool
+
+    @property
+    def claims(self) -> list[RememberResult]:
+        return [claim for turn in self.turns for claim in turn.claims]
+
+
 @dataclass(frozen=True)
 class Why:
     summary: str
@@ -127,7 +160,7 @@ class Hit:
     score: float
     why: Why
     weak: bool
-    # To fit `max_tokens`, `memory.text` is only the part that matched.
+    # `memory.text` is only a part, such as the one that matched and fits `max_tokens`.
     cut: bool = False
 
 
@@ -137,6 +170,20 @@ class Hits(list[Hit]):
     recall_id: str = ""
     # The last hits were left out, to keep the reply under 4 MiB.
     cut: bool = False
+
+
+@dataclass(frozen=True)
+class Brief:
+    """Text for a prompt, and the memories that it gives as answers."""
+
+    text: str
+    hits: list[Hit]
+    recall_id: str
+    # More would have answered than fit.
+    cut: bool
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True)

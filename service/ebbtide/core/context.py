@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from ebbtide.core.traffic import Traffic
 from ebbtide.core.usage import UsageLog
+from ebbtide.models.answerer import Answerer
 from ebbtide.models.embedder import Embedder
 from ebbtide.models.protocols import Judge, Reader
 from ebbtide.models.reranker import Reranker
@@ -27,6 +28,7 @@ class Context:
     embedder: Embedder
     reader: Reader
     judge: Judge
+    answerer: Answerer
     reranker: Reranker
     clock: Clock
     # Keys the hashes in receipts.

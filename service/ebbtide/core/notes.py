@@ -80,6 +80,8 @@ class Arrival:
     search_vectors: Sequence[Vector]
     fingerprint: str
     at: datetime
+    # For a claim, the observation of the turn that it was cut from.
+    excerpt_of: str | None = None
 
     @property
     def is_judged(self) -> bool:

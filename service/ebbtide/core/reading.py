@@ -1,6 +1,6 @@
 """All that the models work out about a text before it meets the store."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol, TypeVar
@@ -41,13 +41,17 @@ class Belief(Protocol):
     def last_observed_at(self) -> datetime: ...
 
 
-async def prepare(context: Context, readings: Sequence[Reading]) -> list[Prepared]:
+async def prepare(
+    context: Context, readings: Sequence[Reading], known: Mapping[str, Wording] | None = None
+) -> list[Prepared]:
+    """`known` holds texts that are embedded already."""
     claims = [
         _ends_of([*map(each.words_of, each.facts)]) if len(each.claims) > 1 else []
         for each in readings
     ]
     texts = [*(each.text for each in readings), *(text for own in claims for text in own)]
-    wordings = await embed_wordings(context.embedder, texts)
+    wordings = dict(known or {})
+    wordings |= await embed_wordings(context.embedder, [x for x in texts if x not in wordings])
     return [
         Prepared(
             reading,

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ebbtide.core.notes import Arrival
+from ebbtide.reading.scope import mean_other_days
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.ingest import lookups
 from ebbtide_graph.ingest.lookups import Nearby, Probe, Turn
@@ -31,7 +32,7 @@ class Neighbourhood:
                 text=each.note.text,
                 vectors=each.search_vectors,
                 fingerprint=each.fingerprint,
-                thread=each.note.thread,
+                thread="" if each.excerpt_of else each.note.thread,
             )
             for number, each in enumerate(arrivals)
         ]
@@ -77,8 +78,14 @@ class Neighbourhood:
         ]
         found = [draft.memories[each] for each in dict.fromkeys(stored + drafted)]
         is_personal, source = arrival.reading.lacks_subject, arrival.note.source
+        text = arrival.note.text
         return [
-            x for x in found if x.ends_at > arrival.at and (x.source == source or not is_personal)
+            each
+            for each in found
+            if each.ends_at > arrival.at
+            and each.kind is not Kind.TURN
+            and (each.source == source or not is_personal)
+            and not mean_other_days(text, arrival.at, text, each.last_observed_at)
         ]
 
     def key_holders(self, number: int) -> list[Memory]:
@@ -95,7 +102,7 @@ class Neighbourhood:
     def previous_turn(self, number: int, observation_id: str) -> str | None:
         """The memory that holds the turn before this note in its thread."""
         arrival = self._arrivals[number]
-        if not arrival.note.thread:
+        if not arrival.note.thread or arrival.excerpt_of:
             return None
         turns = self._turns[number] + [
             Turn(memory_id=each.memory_id, observed_at=each.observed_at)

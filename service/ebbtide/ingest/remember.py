@@ -1,7 +1,7 @@
 """Stores a batch of notes in one commit. Each is judged as if it had come alone, in its turn."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -39,6 +39,26 @@ async def remember(
         return await _Batch(context, draft).store(notes)
 
     return await context.editor.edit(namespace, store_all, dry_run=dry_run, is_slow=True)
+
+
+async def store_claims(
+    context: Context,
+    draft: Draft,
+    claims: Sequence[Arrival],
+    on_placed: Callable[[int, str], None],
+) -> list[Remembered]:
+    """`on_placed` is given each one's position and memory, before the next is judged."""
+    batch, neighbourhood = _Batch(context, draft), Neighbourhood(draft, claims)
+    await neighbourhood.read()
+    results = []
+    try:
+        for number, claim in enumerate(claims):
+            placement = await batch.place(claim, neighbourhood, number)
+            on_placed(number, placement.memory_id)
+            results.append(await batch.report(placement, replayed=False))
+    finally:
+        await neighbourhood.close()
+    return results
 
 
 class _Batch:
@@ -81,11 +101,11 @@ class _Batch:
         except EbbtideError as refusal:
             return refusal
         if earlier is None:
-            placement = await self._place(arrival, neighbourhood, number)
+            placement = await self.place(arrival, neighbourhood, number)
             receipts.issue(note.request_id, note, placement)
         else:
             placement = from_json(Placement, earlier)
-        return await self._report(placement, replayed=earlier is not None)
+        return await self.report(placement, replayed=earlier is not None)
 
     async def _arrival(self, note: Note, prepared: Prepared) -> Arrival:
         for named in await self._draft.load([note.supersedes] if note.supersedes else []):
@@ -106,9 +126,7 @@ class _Batch:
             await load_believed(self._draft, arrival.note.supersedes)
             _check_inherited_metadata(arrival.note.metadata_json)
 
-    async def _place(
-        self, arrival: Arrival, neighbourhood: Neighbourhood, number: int
-    ) -> Placement:
+    async def place(self, arrival: Arrival, neighbourhood: Neighbourhood, number: int) -> Placement:
         draft = self._draft
         findings = await self._comparer.relate(draft, arrival, neighbourhood, number)
         placement = await Timeline(self._context, draft, arrival, findings).place()
@@ -129,7 +147,7 @@ class _Batch:
             draft = self._draft
             draft.put_edge(association(start, end, kind, strength, draft.now, draft.policy))
 
-    async def _report(self, placement: Placement, *, replayed: bool) -> Remembered:
+    async def report(self, placement: Placement, *, replayed: bool) -> Remembered:
         draft = self._draft
         observation = draft.new_observations.get(placement.observation_id)
         if observation is None:
@@ -177,12 +195,16 @@ def _check_inherited_metadata(metadata_json: str) -> None:
         )
 
 
-def _check_times(arrival: Arrival, now: datetime) -> None:
-    if arrival.at > now + FURTHEST_AHEAD:
+def check_observed_at(at: datetime, now: datetime) -> None:
+    if at > now + FURTHEST_AHEAD:
         raise InvalidArgumentError(
-            f"observed_at is {arrival.at:%Y-%m-%d %H:%M} UTC, more than a day in the future. It is "
+            f"observed_at is {at:%Y-%m-%d %H:%M} UTC, more than a day in the future. It is "
             "when the note was observed; a future date belongs in the text or in expires_at.",
             reason="OBSERVED_IN_THE_FUTURE",
         )
+
+
+def _check_times(arrival: Arrival, now: datetime) -> None:
+    check_observed_at(arrival.at, now)
     if arrival.note.expires_at and arrival.note.expires_at <= arrival.at:
         raise InvalidArgumentError("expires_at must be after observed_at.")

@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from ebbtide.beliefs.changes import pointers_from
+from ebbtide.beliefs.evidence import with_reading
 from ebbtide.core.context import Context
 from ebbtide.core.job import Backlog, Job, Page
 from ebbtide.core.reading import prepare, statements
@@ -76,7 +77,7 @@ class _Look:
         if memory.marks.judge_version or not memory.reading:
             # It was read by an earlier reader, or by none.
             [reading] = await self._context.reader.read([memory.judged_text])
-            memory = replace(memory, reading=reading.stored)
+            memory = with_reading(memory, reading)
         memory = draft.save(memory.with_marks(judge_version=self._version))
         if memory.kind is not Kind.JUDGED:
             return

@@ -64,6 +64,7 @@ RERANKER = Model(
     window=320,
     tolerance=0.3,
 )
+ANSWERER = replace(RERANKER, role="answerer", window=160, adapter=WEIGHTS / "answerer.safetensors")
 JUDGE = Model(
     role="judge",
     repository="cross-encoder/nli-deberta-v3-xsmall",
@@ -82,4 +83,4 @@ STRONG_JUDGE = replace(
     revision="6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
     adapter=WEIGHTS / "strong-judge.safetensors",
 )
-MODELS = (EMBEDDER, RERANKER, READER, JUDGE, STRONG_JUDGE)
+MODELS = (EMBEDDER, RERANKER, ANSWERER, READER, JUDGE, STRONG_JUDGE)

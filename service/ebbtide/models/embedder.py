@@ -40,6 +40,7 @@ class Embedder:
         self.name = name
         self.dimensions = encoder.dimensions
         self._encoder = encoder
+        self._fixed_queries: dict[str, Vector] = {}
         self._worker = ModelWorker("embedder", encoder.encode, encoder.batch_size)
         # A copy, since the model's own truncates and belongs to the worker's thread.
         self._tokenizer = Tokenizer.from_str(encoder.tokenizer.to_str())
@@ -61,6 +62,12 @@ class Embedder:
         """Some models expect a question to be marked as one."""
         vector: Vector = (await self._embed([self._encoder.query_prompt + query]))[0]
         return vector
+
+    async def embed_fixed_query(self, query: str) -> Vector:
+        """For a question of the service's own, whose vector is kept."""
+        if query not in self._fixed_queries:
+            self._fixed_queries[query] = await self.embed_query(query)
+        return self._fixed_queries[query]
 
     def windows(self, text: str) -> list[str]:
         """Passages that fit the model's window and cover all of the text."""

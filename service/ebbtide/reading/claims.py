@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -37,6 +37,10 @@ class Claim:
     start: int
     end: int
     kind: ClaimKind
+    # It needs an earlier sentence to be understood. This is not stored.
+    leans: bool = field(default=False, compare=False)
+    # A state that says what someone has yet to do.
+    is_task: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,22 +56,74 @@ class Reading:
     may_be_log: bool = False
     # It was taken for talk, a guess or a log line, but not surely, so the judge weighs it anyway.
     may_be_state: bool = False
+    # Where it names a person, firm, place, host or other particular thing.
+    names: tuple[Span, ...] = ()
 
     @classmethod
     def from_stored(cls, text: str, stored: str) -> "Reading":
         parts = json.loads(stored)
-        claims = tuple(Claim(int(a), int(b), ClaimKind(kind)) for a, b, kind in parts["claims"])
+        tasks = parts.get("tasks", ())
+        claims = tuple(
+            Claim(int(start), int(end), ClaimKind(kind), is_task=start in tasks)
+            for start, end, kind in parts["claims"]
+        )
         topic = parts["topic"] and (int(parts["topic"][0]), int(parts["topic"][1]))
         if not claims:
             raise ValueError("A reading has at least one claim.")
-        return cls(text, claims, topic, **{each: bool(parts.get(each)) for each in _FLAGS})
+        names = tuple((int(start), int(end)) for start, end in parts.get("names", ()))
+        flags = {each: bool(parts.get(each)) for each in _FLAGS}
+        return cls(text, claims, topic, names=names, **flags)
+
+    @classmethod
+    def of_talk(cls, text: str) -> "Reading":
+        return cls(text, (Claim(0, len(text), ClaimKind.TALK),))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Reading"]) -> "Reading":
+        """One note, with a mark of omission between the parts. It has the last one's flags."""
+        whole = parts[0]
+        for part in parts[1:]:
+            text = whole.text + OMISSION + part.text
+            after = part._shifted(text, len(text) - len(part.text))
+            last = replace(whole.claims[-1], end=after.claims[0].start)
+            claims = (*whole.claims[:-1], last, *after.claims)
+            whole = replace(after, claims=claims, names=whole.names + after.names)
+        return whole
 
     @property
     def stored(self) -> str:
         """Positions and kinds alone, so that it holds none of the note's words."""
         claims = [(each.start, each.end, each.kind) for each in self.claims]
-        flags = {each: True for each in _FLAGS if getattr(self, each)}
-        return json.dumps({"claims": claims, "topic": self.topic, **flags}, separators=(",", ":"))
+        extras = {each: getattr(self, each) for each in (*_FLAGS, "names")}
+        extras["tasks"] = [each.start for each in self.claims if each.is_task]
+        held = {name: each for name, each in extras.items() if each}
+        return json.dumps({"claims": claims, "topic": self.topic, **held}, separators=(",", ":"))
+
+    def part(self, start: int, end: int) -> "Reading":
+        """A stretch of the note as a note of its own, without the space around it."""
+        start += len(self.text[start:end]) - len(self.text[start:end].lstrip())
+        return self._shifted(self.text[start:end].rstrip(), -start)
+
+    def as_talk(self) -> "Reading":
+        return replace(self.of_talk(self.text), names=self.names)
+
+    def _shifted(self, text: str, by: int) -> "Reading":
+        """Moves it onto another text, and drops what falls outside that."""
+
+        def inside(spans: Sequence[Span]) -> tuple[Span, ...]:
+            return tuple((a + by, b + by) for a, b in spans if a + by >= 0 and b + by <= len(text))
+
+        claims = (
+            replace(each, start=max(0, each.start + by), end=min(len(text), each.end + by))
+            for each in self.claims
+        )
+        return replace(
+            self,
+            text=text,
+            claims=tuple(each for each in claims if each.start < each.end),
+            topic=next(iter(inside([self.topic] if self.topic else [])), None),
+            names=inside(self.names),
+        )
 
     @cached_property
     def facts(self) -> tuple[Claim, ...]:
@@ -109,7 +165,9 @@ class Reading:
         return OMISSION.join(self.text[start:end].strip().rstrip(",;") for start, end in runs)
 
     def _leans_on(self, topic: Span, claim: Claim) -> bool:
-        """A later clause of the topic's sentence does, and so does a pronoun."""
+        """A later clause of the topic's sentence does, and so do a pronoun and an answer."""
+        if self.text.startswith(OMISSION, topic[1]):
+            return True
         between = self.text[topic[0] : claim.end].strip()
         in_one_sentence = len(sentence_ends(between)) == 1
         return topic[1] <= claim.start and (

@@ -1,4 +1,4 @@
-"""The days that a question names, in English or as ISO dates. All are taken as UTC."""
+"""The days that a note or a question names, in English or as ISO dates. All are taken as UTC."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,12 +8,18 @@ from datetime import UTC, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from ebbtide.reading.claims import ClaimKind, Reading
+
 DAY = timedelta(days=1)
 # People tell of a thing in the days after it, and seldom more than a day ahead.
 HALF_LIFE_AFTER = timedelta(days=4)
 HALF_LIFE_BEFORE = timedelta(days=1)
 # How far back a date without a year may lie.
 YEARS_BACK = 8
+# A state that names a date without a year means the coming one, unless the last is this recent.
+JUST_PAST = timedelta(days=120)
+# A longer note speaks of too much to have one date.
+LONGEST_DATED = 1000
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -39,32 +45,83 @@ _CALENDAR = [
 # Without its capital, and with a word after it, this is the verb: "this may fail".
 _VERB_MAY = re.compile(r"\bmay(?= +(?!(?:of|the) [0-9])[^\W\d])")
 _COUNTS = ("a", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_UNIT = r"(?P<unit>day|week|month|year)"
+_COUNT = rf"[0-9]{{1,3}}|{'|'.join(_COUNTS)}"
+_UNIT = "day|week|month|year"
+_WEEKDAY = "|".join(_WEEKDAYS)
+_DAYS_AWAY = {
+    "day before yesterday": -2,
+    "day after tomorrow": 2,
+    "yesterday": -1,
+    "last night": -1,
+    "tomorrow": 1,
+    **dict.fromkeys(("today", "tonight", "this morning", "this afternoon", "this evening"), 0),
+}
+_STEPS = {"last": -1, "this": 0, "next": 1}
 _RELATIVE = re.compile(
-    rf"\b(?:(?P<day>today|yesterday)|last (?P<weekday>{'|'.join(_WEEKDAYS)})"
-    rf"|(?P<which>this|last) {_UNIT}"
-    rf"|(?P<count>[0-9]{{1,3}}|{'|'.join(_COUNTS)}) (?P<units>day|week|month|year)s? ago)\b"
+    rf"\b(?:(?P<day>{'|'.join(_DAYS_AWAY)})"
+    rf"|(?P<which>last|this|next) (?P<unit>weekend|{_UNIT}|{_WEEKDAY})"
+    rf"|(?P<past>{_COUNT}) (?P<ago>{_UNIT})s? ago"
+    rf"|(?:in |(?=\w{{1,5}} \w{{3,6}} from (?:now|today)))(?P<coming>{_COUNT}) (?P<hence>{_UNIT})s?"
+    r"(?: from (?:now|today))?)\b",
+    re.IGNORECASE | re.ASCII,
 )
+_ON_A_WEEKDAY = re.compile(rf"\b(?:on|by) ({_WEEKDAY})\b", re.IGNORECASE | re.ASCII)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, order=True)
 class Span:
     start: datetime
     end: datetime
 
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 def spans_in(question: str, now: datetime) -> list[Span]:
-    """A date without a year gives one span for each recent year, the latest first."""
-    text = _VERB_MAY.sub("might", question).lower()
-    spans: list[Span] = []
-    for pattern in _CALENDAR:
-        for match in pattern.finditer(text):
-            spans += _calendar_spans(match.groupdict(), now)
-        text = pattern.sub(" ", text)
+    """A date without a year gives a span for each recent year, the latest first, then the next."""
+    calendar = [span for readings in _calendar_dates(question, now) for span in readings]
+    return relative_spans(question, now) + calendar
+
+
+def relative_spans(text: str, now: datetime, *, has_happened: bool = False) -> list[Span]:
+    """The days that words such as "tomorrow" mean when they are said at `now`."""
+    spans = []
     for match in _RELATIVE.finditer(text):
+        # "Built it in two days" says how long it took.
         with suppress(ValueError, OverflowError):
-            spans.append(_relative_span(match, now))
+            spans += [] if has_happened and match["coming"] else [_relative_span(match, now)]
     return spans
+
+
+def without_relative_dates(text: str) -> str:
+    return _RELATIVE.sub(" ", text)
+
+
+def without_dates(text: str) -> str:
+    """In lower case."""
+    text = without_relative_dates(_VERB_MAY.sub("might", text).lower())
+    for pattern in _CALENDAR:
+        text = pattern.sub(" ", text)
+    return text
+
+
+def date_spoken_of(reading: Reading, said_at: datetime) -> Span | None:
+    """The latest of the most exact dates in a note's facts, or else in the rest of it."""
+    if reading.kind is ClaimKind.LOG or len(reading.text) > LONGEST_DATED:
+        return None
+    spans = []
+    for claim in reading.facts or reading.claims:
+        text, has_happened = reading.words_of(claim), claim.kind is ClaimKind.EVENT
+        spans += relative_spans(text, said_at, has_happened=has_happened)
+        spans += (_likeliest(x, said_at, has_happened) for x in _calendar_dates(text, said_at))
+        # In any other state, a weekday is a habit.
+        if not spans and (has_happened or claim.is_task) and (day := _ON_A_WEEKDAY.search(text)):
+            with suppress(ValueError, OverflowError):
+                spans.append(_weekday(day[1].lower(), said_at, -1 if has_happened else 1))
+    if not spans and reading.facts and reading.claims[0].kind is ClaimKind.TALK:
+        asked = reading.words_of(reading.claims[0])
+        spans = relative_spans(asked, said_at) if reading.kind is ClaimKind.EVENT else []
+    return max(spans, key=lambda each: (each.start - each.end, each.start), default=None)
 
 
 def closeness(spans: Sequence[Span], seconds: float) -> float:
@@ -80,30 +137,58 @@ def closeness(spans: Sequence[Span], seconds: float) -> float:
     return float(0.5 ** min(halvings, default=float("inf")))
 
 
-def _calendar_spans(parts: dict[str, str | None], now: datetime) -> Iterator[Span]:
+def _calendar_dates(text: str, now: datetime) -> Iterator[list[Span]]:
+    """For each date, the spans that it could mean."""
+    text = _VERB_MAY.sub("might", text).lower()
+    for pattern in _CALENDAR:
+        readings = (_calendar_spans(match.groupdict(), now) for match in pattern.finditer(text))
+        yield from filter(None, readings)
+        text = pattern.sub(" ", text)
+
+
+def _calendar_spans(parts: dict[str, str | None], now: datetime) -> list[Span]:
     year, month, day = parts.get("year"), parts.get("month"), parts.get("day")
     length = relativedelta(days=1) if day else relativedelta(months=1 if month else 12)
     number = 1 if not month else int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
-    for each in [int(year)] if year else range(now.year, now.year - YEARS_BACK, -1):
-        with suppress(ValueError):
+    spans = []
+    for each in [int(year)] if year else range(now.year + 1, now.year - YEARS_BACK, -1):
+        with suppress(ValueError, OverflowError):
             start = datetime(each, number, int(day or 1), tzinfo=UTC)
-            if year or start <= now:
-                yield Span(start, start + length)
+            spans.append(Span(start, start + length))
+    return [x for x in spans if x.start <= now] + [x for x in spans if x.start > now][-1:]
+
+
+def _likeliest(readings: Sequence[Span], said_at: datetime, has_happened: bool) -> Span:
+    latest_past, coming = readings[0], readings[-1]
+    return latest_past if has_happened or said_at - latest_past.end < JUST_PAST else coming
 
 
 def _relative_span(match: re.Match[str], now: datetime) -> Span:
-    if match["day"]:
-        return _units_ago("day", int(match["day"] == "yesterday"), now)
-    if match["weekday"]:
-        return _units_ago("day", (now.weekday() - _WEEKDAYS.index(match["weekday"])) % 7 or 7, now)
-    if match["which"]:
-        return _units_ago(match["unit"], int(match["which"] == "last"), now)
-    count = match["count"]
-    number = int(count) if count.isdigit() else _COUNTS.index(count) + 1
-    return _units_ago(match["units"], number, now)
+    parts = {name: (each or "").lower() for name, each in match.groupdict().items()}
+    if parts["day"]:
+        return _units_away("day", _DAYS_AWAY[parts["day"]], now)
+    if count := parts["past"] or parts["coming"]:
+        number = int(count) if count.isdigit() else _COUNTS.index(count) + 1
+        return _units_away(parts["ago"] or parts["hence"], -number if parts["ago"] else number, now)
+    unit, step = parts["unit"], _STEPS[parts["which"]]
+    if unit == "weekend":
+        week = _units_away("week", step, now)
+        return Span(week.end - 2 * DAY, week.end)
+    if unit not in _WEEKDAYS:
+        return _units_away(unit, step, now)
+    if step < 0:
+        return _weekday(unit, now - DAY, -1)
+    # "Next Tuesday" is the Tuesday of next week.
+    return _weekday(unit, _units_away("week", 1, now).start if step else now, 1)
 
 
-def _units_ago(unit: str, count: int, now: datetime) -> Span:
+def _weekday(name: str, start: datetime, direction: int) -> Span:
+    """The first such day from `start` on, forwards or backwards."""
+    days = direction * (_WEEKDAYS.index(name) - start.weekday()) % 7
+    return _units_away("day", direction * days, start)
+
+
+def _units_away(unit: str, count: int, now: datetime) -> Span:
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     current, length = {
         "day": (today, relativedelta(days=1)),
@@ -111,5 +196,5 @@ def _units_ago(unit: str, count: int, now: datetime) -> Span:
         "month": (today.replace(day=1), relativedelta(months=1)),
         "year": (today.replace(month=1, day=1), relativedelta(years=1)),
     }[unit]
-    start = current - length * count
+    start = current + length * count
     return Span(start, start + length)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from ebbtide.reading.claims import ClaimKind, Reading
-from ebbtide.reading.dates import spans_in
+from ebbtide.reading.dates import relative_spans, spans_in
 from ebbtide.reading.details import differ_only_in_figures
 from ebbtide.reading.repeats import speaker
 from ebbtide.reading.wording import opens_by_pointing
@@ -56,8 +56,17 @@ def may_overrule(earlier: Statement, later: Statement) -> bool:
     return is_assistant(earlier.source) or not is_assistant(later.source)
 
 
+def mean_other_days(text: str, said_at: datetime, other_text: str, other_at: datetime) -> bool:
+    """ "Tomorrow" is another day when it is said on another day."""
+    first = relative_spans(text, said_at)
+    second = relative_spans(other_text, other_at) if first else []
+    return bool(second) and not any(one.overlaps(other) for one in first[:8] for other in second)
+
+
 def are_one_occasion(one: Statement, other: Statement) -> bool:
     """Like events on two days are two events, unless both notes name the same day."""
+    if mean_other_days(one.reading.text, one.at, other.reading.text, other.at):
+        return False
     if ClaimKind.EVENT not in (one.reading.kind, other.reading.kind):
         return True
     first, second = ({*spans_in(x.reading.text, x.at)} for x in (one, other))

@@ -39,6 +39,11 @@ def opens_by_pointing(text: str) -> bool:
     return not _POINTING_WORDS.isdisjoint(words(text[:20])[:1])
 
 
+def points(text: str) -> bool:
+    """Whether it speaks anywhere of something that was named before it."""
+    return not (_POINTING_WORDS | {"him", "them", "that", "there"}).isdisjoint(words(text))
+
+
 def sentence_ends(text: str) -> list[int]:
     """The position after each sentence. A line break ends one too."""
     ends, position = [], 0

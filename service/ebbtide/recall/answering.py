@@ -1,17 +1,22 @@
 """Answers a question. It writes nothing: the caller logs use from the hits that matched."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ebbtide.core.context import Context
-from ebbtide.recall.candidates import Gatherer, collapses_details, is_visible
+from ebbtide.reading.claims import OMISSION, Reading
+from ebbtide.recall.candidates import Gatherer, collapses_details, is_about_now, is_visible
+from ebbtide.recall.checking import check
 from ebbtide.recall.question import Hit, Question
-from ebbtide.recall.rules import ranking
+from ebbtide.recall.rules import ranking, talk
 from ebbtide.recall.rules.collapsing import collapse
 from ebbtide.recall.rules.excerpts import excerpt, fragment
 from ebbtide.recall.rules.explaining import scaled_parts, summary
 from ebbtide.recall.rules.query import Query, read_query
 from ebbtide.recall.rules.relevance import Answer, weigh
+from ebbtide.recall.rules.tenses import follow_pointers
+from ebbtide_graph.recall import lookups
 from ebbtide_graph.recall.keywords import rarities
 from ebbtide_graph.records import MemoryView
 
@@ -30,31 +35,34 @@ MOST_MATCHED = 5
 
 
 async def recall(context: Context, question: Question) -> list[Hit]:
-    now = context.clock()
+    gatherer = await gatherer_for(context, question)
+    ranked = await rank(context, gatherer)
+    hits = await as_hits(context, gatherer, ranked[: question.limit])
+    if question.max_tokens:
+        return _within_budget(context, gatherer.query, hits, question.max_tokens)
+    return hits
+
+
+async def gatherer_for(context: Context, question: Question) -> Gatherer:
+    now, database = context.clock(), context.store.database
     query = read_query(question.query, now)
-    vector = await context.embedder.embed_query(question.query)
-    weights = await rarities(context.store.database, question.namespace, query.terms, MOST_COUNTED)
-    gatherer = Gatherer(context.store, question, query, vector, weights, now)
-    ranked = await _rank(context, gatherer)
-    chosen = ranked[: question.limit]
-    ids = [answer.id for answer in chosen]
-    views = await context.store.matching_views(question.namespace, ids, question.where)
-    hits = [
-        _hit(answer, view, place, chosen[0].total)
-        for place, answer in enumerate(chosen)
-        if (view := views.get(answer.id)) and is_visible(question, view, now)
-    ]
-    return (
-        _within_budget(context, query, hits, question.max_tokens) if question.max_tokens else hits
+    vector, weights = await asyncio.gather(
+        context.embedder.embed_query(query.text),
+        rarities(database, question.namespace, query.terms, MOST_COUNTED),
     )
+    return Gatherer(context.store, question, query, vector, weights, now)
 
 
-async def _rank(context: Context, gatherer: Gatherer) -> list[Answer]:
+async def rank(context: Context, gatherer: Gatherer) -> list[Answer]:
     question, query, now = gatherer.question, gatherer.query, gatherer.now
     depth = BASE_DEPTH + max(question.limit, RERANKED if question.rerank else 10)
     while True:
         found = await gatherer.gather(depth)
         weighed = weigh(query, found, context.embedder.unrelated_cosine, now)
+        if not question.states:
+            talk.fold_turns(query, weighed, question.as_of or now)
+        if is_about_now(question):
+            follow_pointers(query, weighed, now)
         answers = list(
             (collapse(query, weighed) if collapses_details(question) else weighed).values()
         )
@@ -63,10 +71,40 @@ async def _rank(context: Context, gatherer: Gatherer) -> list[Answer]:
             texts = [answer.candidate.text for answer in best]
             ranking.apply_rerank(best, await context.reranker.score(question.query, texts))
         ranking.apply_standing(answers, now)
+        await check(context, query, answers)
         ranked = ranking.order(query, answers, question.limit)
         depth *= DEEPENING
         if not (found.cut_short and _needs_more(ranked, question.limit, depth)):
             return ranked
+
+
+async def as_hits(context: Context, gatherer: Gatherer, chosen: Sequence[Answer]) -> list[Hit]:
+    question, ids = gatherer.question, [answer.id for answer in chosen]
+    views = await context.store.matching_views(question.namespace, ids, question.where)
+    quoting = [x for x, view in views.items() if OMISSION in view.memory.text]
+    outdated = await lookups.outdated_quotations(
+        context.store.database, question.namespace, quoting if is_about_now(question) else []
+    )
+    return [
+        _without_what_changed(_hit(answer, view, place, chosen[0].total), answer, outdated)
+        for place, answer in enumerate(chosen)
+        if (view := views.get(answer.id))
+        and (answer.held_then or is_visible(question, view, gatherer.now))
+    ]
+
+
+def _without_what_changed(hit: Hit, answer: Answer, outdated: Mapping[str, list[str]]) -> Hit:
+    memory = hit.view.memory
+    text = memory.text
+    if answer.shows_only_talk:
+        text = talk.talk_of(text, memory.reading)
+    elif memory.id in outdated and memory.reading and text == memory.judged_text:
+        reading = Reading.from_stored(text, memory.reading)
+        text = talk.without_outdated_quotations(reading, outdated[memory.id])
+    if text == memory.text:
+        return hit
+    view = replace(hit.view, memory=replace(memory, text=text))
+    return replace(hit, view=view, passage=text, cut=True)
 
 
 def _needs_more(ranked: Sequence[Answer], limit: int, next_depth: int) -> bool:
@@ -106,7 +144,7 @@ def _within_budget(context: Context, query: Query, hits: list[Hit], tokens: int)
             text = fragment(query, hit.passage, fits)
         if text:
             view = replace(hit.view, memory=replace(memory, text=text))
-            kept.append(replace(hit, view=view, cut=text != memory.text))
+            kept.append(replace(hit, view=view, cut=hit.cut or text != memory.text))
             tokens -= count(text)
         if not tokens:
             break

@@ -1,12 +1,16 @@
 """Gathers the memories that might answer a question, from as few searches as will do."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ebbtide.reading.dates import HALF_LIFE_AFTER
 from ebbtide.recall.question import Question
 from ebbtide.recall.rules.query import Query
-from ebbtide_graph.recall.search import Found, Scope, nearest_matching, search
+from ebbtide.recall.rules.tenses import period_asked_about
+from ebbtide_graph.recall import lookups
+from ebbtide_graph.recall.search import Found, Lane, Scope, nearest_matching, search
 from ebbtide_graph.records import Kind, MemoryView, State, Vector
 from ebbtide_graph.store import Store
 
@@ -14,10 +18,16 @@ ORDINARY_STATES = (State.ACTIVE, State.COMPRESSED)
 # How many hits of each index pass activation to their neighbours.
 SEEDS = 8
 MOST_DATES_SEARCHED = 2
+# Retired beliefs are searched only to lead to their successors.
+RETIRED_DEPTH = 4
 
 
 def collapses_details(question: Question) -> bool:
     return not (question.states or question.where or question.as_of)
+
+
+def is_about_now(question: Question) -> bool:
+    return not (question.states or question.as_of)
 
 
 def is_visible(question: Question, view: MemoryView, now: datetime) -> bool:
@@ -25,7 +35,10 @@ def is_visible(question: Question, view: MemoryView, now: datetime) -> bool:
     memory = view.memory
     if question.as_of and not memory.held_at(question.as_of):
         return False
-    return memory.state_at(now) in _states(question)
+    return memory.state_at(now) in (
+        *_states(question),
+        *([] if question.states else [State.TRANSCRIPT]),
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,42 +56,61 @@ class Gatherer:
         found = await self._gather_in(first, depth)
         for scope in others:
             found.include(await self._gather_in(scope, depth))
+        if is_about_now(self.question) and (self.query.landmark or self.query.asks_for_former):
+            found.include(await self._former_beliefs(first, found))
         return found
 
     async def _gather_in(self, scope: Scope, depth: int) -> Found:
-        found = await self._search(scope, depth)
+        question, database = self.question, self.store.database
+        dated: list[str] = []
+        if spans := [(each.start, each.end) for each in self.query.spans]:
+            dated = await lookups.occurring(database, scope, spans, depth)
+        found = await self._search(self._lanes(scope, depth), dated)
         if not found.cut_short:
             return found
-        question = self.question
         if question.where and len(found.candidates) < max(question.limit, depth // 2):
-            database = self.store.database
-            also = await nearest_matching(database, scope, self.vector, question.where, depth)
-            found = await self._search(scope, depth, also)
+            states = (*scope.states, *([] if question.states else [State.TRANSCRIPT]))
+            wider = replace(scope, states=states)
+            also = await nearest_matching(database, wider, self.vector, question.where, depth)
+            found = await self._search(self._lanes(scope, depth), also + dated)
             found.cut_short = len(also) == depth
         elif collapses_details(question) and _is_crowded(found, depth):
-            active = await self._search(replace(scope, states=(State.ACTIVE,)), depth)
+            active = await self._search(
+                [Lane(replace(scope, states=(State.ACTIVE,)), depth, SEEDS)]
+            )
             found.include(active)
             # More details would only collapse into the abstractions that are already here.
             found.cut_short = active.cut_short
         for span in self.query.spans[:MOST_DATES_SEARCHED]:
             starts_by = min(scope.starts_by, span.end + HALF_LIFE_AFTER)
-            dated = await self._search(
-                replace(scope, starts_from=span.start, starts_by=starts_by), depth
-            )
-            found.include(replace(dated, keyword_floor=found.keyword_floor, cut_short=False))
+            then = replace(scope, starts_from=span.start, starts_by=starts_by)
+            told = await self._search(self._lanes(then, depth)[:2])
+            found.include(replace(told, keyword_floor=found.keyword_floor, cut_short=False))
         return found
 
-    async def _search(self, scope: Scope, depth: int, also: list[str] | None = None) -> Found:
+    def _lanes(self, scope: Scope, depth: int) -> list[Lane]:
+        lanes = [Lane(scope, depth, SEEDS)]
+        if not self.question.states:
+            lanes.append(Lane(replace(scope, states=(State.TRANSCRIPT,)), depth, SEEDS))
+        if is_about_now(self.question):
+            retired = _retired(scope)
+            lanes.append(Lane(retired, max(RETIRED_DEPTH, depth // 6)))
+            if period := period_asked_about(self.query, self.now):
+                then = replace(retired, starts_by=period.end, ends_after=period.start)
+                lanes.insert(-1, Lane(then, RETIRED_DEPTH))
+        return lanes
+
+    async def _former_beliefs(self, scope: Scope, found: Found) -> Found:
+        beliefs = [each for each in found.candidates.values() if each.facts.kind != Kind.TURN]
+        best = sorted(beliefs, key=lambda each: (-each.keywords, -each.cosine))[:SEEDS]
+        database, ids = self.store.database, [each.facts.id for each in best]
+        formers = await lookups.predecessors(database, scope.namespace, ids, RETIRED_DEPTH)
+        found = await self._search([Lane(_retired(scope), 1)], [each.id for each in formers])
+        return replace(found, keyword_floor=math.inf, cut_short=False)
+
+    async def _search(self, lanes: Sequence[Lane], also: Sequence[str] = ()) -> Found:
         question = self.question
-        found = await search(
-            self.store.database,
-            scope,
-            self.vector,
-            self.weights,
-            depth=depth,
-            seeds=SEEDS,
-            also=also or (),
-        )
+        found = await search(self.store.database, lanes, self.vector, self.weights, also)
         # An abstraction has no moment and no metadata of its own, so there its details answer.
         abstractions = not (question.where or question.as_of)
         kept = [
@@ -92,6 +124,10 @@ class Gatherer:
             found.keyword_floor = 0.0
         found.candidates = {memory_id: found.candidates[memory_id] for memory_id in kept}
         return found
+
+
+def _retired(scope: Scope) -> Scope:
+    return Scope(namespace=scope.namespace, subject=scope.subject, states=(State.RETIRED,))
 
 
 def _is_crowded(found: Found, depth: int) -> bool:

@@ -7,6 +7,7 @@ from datetime import datetime
 from ebbtide_graph.records import Condition, MemoryView, Recall, State, new_id
 
 MOST_HITS_LOGGED = 50
+LONGEST_PASSAGE = 600
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,7 +31,7 @@ class Hit:
     score: float
     summary: str
     parts: dict[str, float]
-    # It has little to do with the question.
+    # It does not answer the question.
     weak: bool
     # It answers well enough, and stands high enough, for this recall to count as a use.
     matched: bool
@@ -38,6 +39,20 @@ class Hit:
     reached_from: str | None = None
     # The view holds only a part of the memory's text.
     cut: bool = False
+
+    @classmethod
+    def of(cls, view: MemoryView, summary: str) -> "Hit":
+        """One that no search found, so that it has no score."""
+        passage = view.memory.text[:LONGEST_PASSAGE]
+        return cls(
+            view=view,
+            passage=passage,
+            score=0,
+            summary=summary,
+            parts={},
+            weak=False,
+            matched=False,
+        )
 
 
 def for_the_log(question: Question, hits: Sequence[Hit], now: datetime) -> Recall:

@@ -58,6 +58,38 @@ OUTCOME_BACKFILLED: Outcome.ValueType  # 5
 """A later belief had already replaced it, so it went straight into the history."""
 Global___Outcome: typing_extensions.TypeAlias = Outcome
 
+class _TurnStatus:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _TurnStatusEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_TurnStatus.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    TURN_STATUS_UNSPECIFIED: _TurnStatus.ValueType  # 0
+    """Never returned."""
+    TURN_STATUS_STORED: _TurnStatus.ValueType  # 1
+    """It is on disk, with its claims."""
+    TURN_STATUS_KNOWN: _TurnStatus.ValueType  # 2
+    """An earlier call stored it."""
+    TURN_STATUS_SKIPPED: _TurnStatus.ValueType  # 3
+    """It is a system prompt, a tool's message, or empty."""
+    TURN_STATUS_REFUSED: _TurnStatus.ValueType  # 4
+    """Nothing of it was stored, for the reason in `error`."""
+
+class TurnStatus(_TurnStatus, metaclass=_TurnStatusEnumTypeWrapper):
+    """What was done with a turn."""
+
+TURN_STATUS_UNSPECIFIED: TurnStatus.ValueType  # 0
+"""Never returned."""
+TURN_STATUS_STORED: TurnStatus.ValueType  # 1
+"""It is on disk, with its claims."""
+TURN_STATUS_KNOWN: TurnStatus.ValueType  # 2
+"""An earlier call stored it."""
+TURN_STATUS_SKIPPED: TurnStatus.ValueType  # 3
+"""It is a system prompt, a tool's message, or empty."""
+TURN_STATUS_REFUSED: TurnStatus.ValueType  # 4
+"""Nothing of it was stored, for the reason in `error`."""
+Global___TurnStatus: typing_extensions.TypeAlias = TurnStatus
+
 @typing.final
 class Note(google.protobuf.message.Message):
     """Something that an agent observed."""
@@ -330,6 +362,143 @@ class RememberManyResponse(google.protobuf.message.Message):
 Global___RememberManyResponse: typing_extensions.TypeAlias = RememberManyResponse
 
 @typing.final
+class Turn(google.protobuf.message.Message):
+    """One message of a conversation."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ROLE_FIELD_NUMBER: builtins.int
+    CONTENT_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    OBSERVED_AT_FIELD_NUMBER: builtins.int
+    role: builtins.str
+    """"user" or "assistant". A turn of the role "system", "developer", "tool" or "function" is
+    skipped.
+    """
+    content: builtins.str
+    """What was said. At most 64 KiB. A turn with none is skipped."""
+    name: builtins.str
+    """The speaker, which becomes the source. The role stands in for it."""
+    @property
+    def observed_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When it was said. If unset, the time of the new turn before it in the call, or else now."""
+
+    def __init__(
+        self,
+        *,
+        role: builtins.str = ...,
+        content: builtins.str = ...,
+        name: builtins.str = ...,
+        observed_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["observed_at", b"observed_at"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["content", b"content", "name", b"name", "observed_at", b"observed_at", "role", b"role"]) -> None: ...
+
+Global___Turn: typing_extensions.TypeAlias = Turn
+
+@typing.final
+class RememberConversationRequest(google.protobuf.message.Message):
+    """A conversation, or a stretch of one."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: builtins.int
+    TURNS_FIELD_NUMBER: builtins.int
+    THREAD_FIELD_NUMBER: builtins.int
+    SUBJECT_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    namespace: builtins.str
+    """The tenant."""
+    thread: builtins.str
+    """Names the conversation."""
+    subject: builtins.str
+    """Whom it is about, as in Note."""
+    @property
+    def turns(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Turn]:
+        """In order. At most 1,000."""
+
+    @property
+    def metadata(self) -> google.protobuf.struct_pb2.Struct:
+        """Stored with each turn and claim, as in Note."""
+
+    def __init__(
+        self,
+        *,
+        namespace: builtins.str = ...,
+        turns: collections.abc.Iterable[Global___Turn] | None = ...,
+        thread: builtins.str = ...,
+        subject: builtins.str = ...,
+        metadata: google.protobuf.struct_pb2.Struct | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["metadata", b"metadata"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["metadata", b"metadata", "namespace", b"namespace", "subject", b"subject", "thread", b"thread", "turns", b"turns"]) -> None: ...
+
+Global___RememberConversationRequest: typing_extensions.TypeAlias = RememberConversationRequest
+
+@typing.final
+class TurnResult(google.protobuf.message.Message):
+    """What became of one turn."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    STATUS_FIELD_NUMBER: builtins.int
+    MEMORY_ID_FIELD_NUMBER: builtins.int
+    CLAIMS_FIELD_NUMBER: builtins.int
+    ERROR_FIELD_NUMBER: builtins.int
+    status: Global___TurnStatus.ValueType
+    """What was done with it."""
+    memory_id: builtins.str
+    """The memory that holds the whole turn, if this call stored it."""
+    @property
+    def claims(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___RememberResponse]:
+        """What became of each fact that it states."""
+
+    @property
+    def error(self) -> Global___NoteError:
+        """Why it was refused."""
+
+    def __init__(
+        self,
+        *,
+        status: Global___TurnStatus.ValueType = ...,
+        memory_id: builtins.str = ...,
+        claims: collections.abc.Iterable[Global___RememberResponse] | None = ...,
+        error: Global___NoteError | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["error", b"error"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["claims", b"claims", "error", b"error", "memory_id", b"memory_id", "status", b"status"]) -> None: ...
+
+Global___TurnResult: typing_extensions.TypeAlias = TurnResult
+
+@typing.final
+class RememberConversationResponse(google.protobuf.message.Message):
+    """What became of a conversation."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TURNS_FIELD_NUMBER: builtins.int
+    MASKED_FIELD_NUMBER: builtins.int
+    CUT_FIELD_NUMBER: builtins.int
+    masked: builtins.int
+    """How many keys and tokens were masked in the turns that were stored."""
+    cut: builtins.bool
+    """The claims of the last turns were stored but left out here, to keep the reply under 4 MiB."""
+    @property
+    def turns(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___TurnResult]:
+        """One for each turn of the request, in order."""
+
+    def __init__(
+        self,
+        *,
+        turns: collections.abc.Iterable[Global___TurnResult] | None = ...,
+        masked: builtins.int = ...,
+        cut: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cut", b"cut", "masked", b"masked", "turns", b"turns"]) -> None: ...
+
+Global___RememberConversationResponse: typing_extensions.TypeAlias = RememberConversationResponse
+
+@typing.final
 class RecallRequest(google.protobuf.message.Message):
     """A question."""
 
@@ -369,7 +538,9 @@ class RecallRequest(google.protobuf.message.Message):
 
     @property
     def states(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[ebbtide.v1.resources_pb2.State.ValueType]:
-        """Only these states. Empty means active memories, and compressed details that are asked for."""
+        """Only these states. Empty means active memories, turns of conversations, and the compressed
+        details or former beliefs that the question asks for.
+        """
 
     def __init__(
         self,
@@ -445,9 +616,11 @@ class Hit(google.protobuf.message.Message):
     score: builtins.float
     """From 0 to 1; higher is better."""
     weak: builtins.bool
-    """It is the best there is, but has little to do with the question."""
+    """It does not answer the question, though it is among the nearest that there are."""
     cut: builtins.bool
-    """To fit max_tokens, the memory's text is only the part that matched. GetMemory gives it all."""
+    """The memory's text is only a part: the one that matched, to fit max_tokens, or a turn's talk
+    without its outdated facts. GetMemory gives it all.
+    """
     @property
     def memory(self) -> ebbtide.v1.resources_pb2.Memory:
         """The memory. Its disputed_by and abstraction_id say what disputes it and what stands for it."""
@@ -497,6 +670,80 @@ class RecallResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["cut", b"cut", "hits", b"hits", "recall_id", b"recall_id"]) -> None: ...
 
 Global___RecallResponse: typing_extensions.TypeAlias = RecallResponse
+
+@typing.final
+class BriefRequest(google.protobuf.message.Message):
+    """What a prompt needs to know."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: builtins.int
+    QUESTION_FIELD_NUMBER: builtins.int
+    MAX_TOKENS_FIELD_NUMBER: builtins.int
+    SUBJECT_FIELD_NUMBER: builtins.int
+    WHERE_FIELD_NUMBER: builtins.int
+    PEEK_FIELD_NUMBER: builtins.int
+    namespace: builtins.str
+    """The tenant."""
+    question: builtins.str
+    """Plain text, at most 8 KiB. If empty, the brief is a profile."""
+    max_tokens: builtins.int
+    """The most tokens that the text may take: 1,000 if unset, from 50 to 32,000."""
+    subject: builtins.str
+    """Only memories about this subject. Unset means every subject."""
+    peek: builtins.bool
+    """Leaves no trace of use, and gives no recall id."""
+    @property
+    def where(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[ebbtide.v1.resources_pb2.Condition]:
+        """Only memories with an observation that meets all of these."""
+
+    def __init__(
+        self,
+        *,
+        namespace: builtins.str = ...,
+        question: builtins.str = ...,
+        max_tokens: builtins.int = ...,
+        subject: builtins.str | None = ...,
+        where: collections.abc.Iterable[ebbtide.v1.resources_pb2.Condition] | None = ...,
+        peek: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_subject", b"_subject", "subject", b"subject"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_subject", b"_subject", "max_tokens", b"max_tokens", "namespace", b"namespace", "peek", b"peek", "question", b"question", "subject", b"subject", "where", b"where"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_subject", b"_subject"]) -> typing.Literal["subject"] | None: ...
+
+Global___BriefRequest: typing_extensions.TypeAlias = BriefRequest
+
+@typing.final
+class BriefResponse(google.protobuf.message.Message):
+    """Text for a prompt."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: builtins.int
+    HITS_FIELD_NUMBER: builtins.int
+    RECALL_ID_FIELD_NUMBER: builtins.int
+    CUT_FIELD_NUMBER: builtins.int
+    text: builtins.str
+    """Stored words with their dates, one memory to a line, between <memory> and </memory>."""
+    recall_id: builtins.str
+    """As in RecallResponse. A profile has none."""
+    cut: builtins.bool
+    """More would have answered than fit."""
+    @property
+    def hits(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Hit]:
+        """The memories that it gives, in its order, but for the former values after "until"."""
+
+    def __init__(
+        self,
+        *,
+        text: builtins.str = ...,
+        hits: collections.abc.Iterable[Global___Hit] | None = ...,
+        recall_id: builtins.str = ...,
+        cut: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cut", b"cut", "hits", b"hits", "recall_id", b"recall_id", "text", b"text"]) -> None: ...
+
+Global___BriefResponse: typing_extensions.TypeAlias = BriefResponse
 
 @typing.final
 class GetMemoryRequest(google.protobuf.message.Message):

@@ -49,10 +49,20 @@ class MemoryServiceStub(object):
                 request_serializer=ebbtide_dot_v1_dot_memory__pb2.RememberManyRequest.SerializeToString,
                 response_deserializer=ebbtide_dot_v1_dot_memory__pb2.RememberManyResponse.FromString,
                 _registered_method=True)
+        self.RememberConversation = channel.unary_unary(
+                '/ebbtide.v1.MemoryService/RememberConversation',
+                request_serializer=ebbtide_dot_v1_dot_memory__pb2.RememberConversationRequest.SerializeToString,
+                response_deserializer=ebbtide_dot_v1_dot_memory__pb2.RememberConversationResponse.FromString,
+                _registered_method=True)
         self.Recall = channel.unary_unary(
                 '/ebbtide.v1.MemoryService/Recall',
                 request_serializer=ebbtide_dot_v1_dot_memory__pb2.RecallRequest.SerializeToString,
                 response_deserializer=ebbtide_dot_v1_dot_memory__pb2.RecallResponse.FromString,
+                _registered_method=True)
+        self.Brief = channel.unary_unary(
+                '/ebbtide.v1.MemoryService/Brief',
+                request_serializer=ebbtide_dot_v1_dot_memory__pb2.BriefRequest.SerializeToString,
+                response_deserializer=ebbtide_dot_v1_dot_memory__pb2.BriefResponse.FromString,
                 _registered_method=True)
         self.GetMemory = channel.unary_unary(
                 '/ebbtide.v1.MemoryService/GetMemory',
@@ -129,8 +139,23 @@ class MemoryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RememberConversation(self, request, context):
+        """Keeps each turn of a conversation, and makes beliefs of the facts that its users state. Turns
+        that were stored before are passed over, so the whole conversation may be sent after each.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Recall(self, request, context):
         """Finds the memories that best answer a question.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Brief(self, request, context):
+        """Gives text for a prompt: what holds now about a question or, with none, a profile.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -220,10 +245,20 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     request_deserializer=ebbtide_dot_v1_dot_memory__pb2.RememberManyRequest.FromString,
                     response_serializer=ebbtide_dot_v1_dot_memory__pb2.RememberManyResponse.SerializeToString,
             ),
+            'RememberConversation': grpc.unary_unary_rpc_method_handler(
+                    servicer.RememberConversation,
+                    request_deserializer=ebbtide_dot_v1_dot_memory__pb2.RememberConversationRequest.FromString,
+                    response_serializer=ebbtide_dot_v1_dot_memory__pb2.RememberConversationResponse.SerializeToString,
+            ),
             'Recall': grpc.unary_unary_rpc_method_handler(
                     servicer.Recall,
                     request_deserializer=ebbtide_dot_v1_dot_memory__pb2.RecallRequest.FromString,
                     response_serializer=ebbtide_dot_v1_dot_memory__pb2.RecallResponse.SerializeToString,
+            ),
+            'Brief': grpc.unary_unary_rpc_method_handler(
+                    servicer.Brief,
+                    request_deserializer=ebbtide_dot_v1_dot_memory__pb2.BriefRequest.FromString,
+                    response_serializer=ebbtide_dot_v1_dot_memory__pb2.BriefResponse.SerializeToString,
             ),
             'GetMemory': grpc.unary_unary_rpc_method_handler(
                     servicer.GetMemory,
@@ -346,6 +381,33 @@ class MemoryService(object):
             _registered_method=True)
 
     @staticmethod
+    def RememberConversation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ebbtide.v1.MemoryService/RememberConversation',
+            ebbtide_dot_v1_dot_memory__pb2.RememberConversationRequest.SerializeToString,
+            ebbtide_dot_v1_dot_memory__pb2.RememberConversationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Recall(request,
             target,
             options=(),
@@ -362,6 +424,33 @@ class MemoryService(object):
             '/ebbtide.v1.MemoryService/Recall',
             ebbtide_dot_v1_dot_memory__pb2.RecallRequest.SerializeToString,
             ebbtide_dot_v1_dot_memory__pb2.RecallResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Brief(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ebbtide.v1.MemoryService/Brief',
+            ebbtide_dot_v1_dot_memory__pb2.BriefRequest.SerializeToString,
+            ebbtide_dot_v1_dot_memory__pb2.BriefResponse.FromString,
             options,
             channel_credentials,
             insecure,

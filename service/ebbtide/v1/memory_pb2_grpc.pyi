@@ -57,6 +57,22 @@ _MemoryServiceRememberManyType = typing_extensions.TypeVar(
     ],
 )
 
+_MemoryServiceRememberConversationType = typing_extensions.TypeVar(
+    '_MemoryServiceRememberConversationType',
+    grpc.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.RememberConversationRequest,
+        ebbtide.v1.memory_pb2.RememberConversationResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.RememberConversationRequest,
+        ebbtide.v1.memory_pb2.RememberConversationResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.RememberConversationRequest,
+        ebbtide.v1.memory_pb2.RememberConversationResponse,
+    ],
+)
+
 _MemoryServiceRecallType = typing_extensions.TypeVar(
     '_MemoryServiceRecallType',
     grpc.UnaryUnaryMultiCallable[
@@ -70,6 +86,22 @@ _MemoryServiceRecallType = typing_extensions.TypeVar(
     default=grpc.UnaryUnaryMultiCallable[
         ebbtide.v1.memory_pb2.RecallRequest,
         ebbtide.v1.memory_pb2.RecallResponse,
+    ],
+)
+
+_MemoryServiceBriefType = typing_extensions.TypeVar(
+    '_MemoryServiceBriefType',
+    grpc.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.BriefRequest,
+        ebbtide.v1.memory_pb2.BriefResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.BriefRequest,
+        ebbtide.v1.memory_pb2.BriefResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.BriefRequest,
+        ebbtide.v1.memory_pb2.BriefResponse,
     ],
 )
 
@@ -233,7 +265,7 @@ _MemoryServiceRestoreType = typing_extensions.TypeVar(
     ],
 )
 
-class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServiceRememberManyType, _MemoryServiceRecallType, _MemoryServiceGetMemoryType, _MemoryServiceListMemoriesType, _MemoryServiceUpdateMemoryType, _MemoryServiceGetHistoryType, _MemoryServiceLinkType, _MemoryServiceFeedbackType, _MemoryServiceResolveType, _MemoryServiceForgetType, _MemoryServiceRetractType, _MemoryServiceRestoreType]):
+class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServiceRememberManyType, _MemoryServiceRememberConversationType, _MemoryServiceRecallType, _MemoryServiceBriefType, _MemoryServiceGetMemoryType, _MemoryServiceListMemoriesType, _MemoryServiceUpdateMemoryType, _MemoryServiceGetHistoryType, _MemoryServiceLinkType, _MemoryServiceFeedbackType, _MemoryServiceResolveType, _MemoryServiceForgetType, _MemoryServiceRetractType, _MemoryServiceRestoreType]):
     """Writes, finds and corrects memories.
 
     Every call carries the header "authorization: Bearer KEY". Every request names a namespace: up
@@ -252,8 +284,16 @@ class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServic
             ebbtide.v1.memory_pb2.RememberManyResponse,
         ],
         grpc.UnaryUnaryMultiCallable[
+            ebbtide.v1.memory_pb2.RememberConversationRequest,
+            ebbtide.v1.memory_pb2.RememberConversationResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
             ebbtide.v1.memory_pb2.RecallRequest,
             ebbtide.v1.memory_pb2.RecallResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            ebbtide.v1.memory_pb2.BriefRequest,
+            ebbtide.v1.memory_pb2.BriefResponse,
         ],
         grpc.UnaryUnaryMultiCallable[
             ebbtide.v1.memory_pb2.GetMemoryRequest,
@@ -308,8 +348,16 @@ class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServic
             ebbtide.v1.memory_pb2.RememberManyResponse,
         ],
         grpc.aio.UnaryUnaryMultiCallable[
+            ebbtide.v1.memory_pb2.RememberConversationRequest,
+            ebbtide.v1.memory_pb2.RememberConversationResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
             ebbtide.v1.memory_pb2.RecallRequest,
             ebbtide.v1.memory_pb2.RecallResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            ebbtide.v1.memory_pb2.BriefRequest,
+            ebbtide.v1.memory_pb2.BriefResponse,
         ],
         grpc.aio.UnaryUnaryMultiCallable[
             ebbtide.v1.memory_pb2.GetMemoryRequest,
@@ -361,8 +409,16 @@ class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServic
     its own response and the rest are stored.
     """
 
+    RememberConversation: _MemoryServiceRememberConversationType
+    """Keeps each turn of a conversation, and makes beliefs of the facts that its users state. Turns
+    that were stored before are passed over, so the whole conversation may be sent after each.
+    """
+
     Recall: _MemoryServiceRecallType
     """Finds the memories that best answer a question."""
+
+    Brief: _MemoryServiceBriefType
+    """Gives text for a prompt: what holds now about a question or, with none, a profile."""
 
     GetMemory: _MemoryServiceGetMemoryType
     """Reads one memory, in any state, by id or by key."""
@@ -406,8 +462,16 @@ MemoryServiceAsyncStub: typing_extensions.TypeAlias = MemoryServiceStub[
         ebbtide.v1.memory_pb2.RememberManyResponse,
     ],
     grpc.aio.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.RememberConversationRequest,
+        ebbtide.v1.memory_pb2.RememberConversationResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
         ebbtide.v1.memory_pb2.RecallRequest,
         ebbtide.v1.memory_pb2.RecallResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.BriefRequest,
+        ebbtide.v1.memory_pb2.BriefResponse,
     ],
     grpc.aio.UnaryUnaryMultiCallable[
         ebbtide.v1.memory_pb2.GetMemoryRequest,
@@ -478,12 +542,30 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         """
 
     @abc.abstractmethod
+    def RememberConversation(
+        self,
+        request: ebbtide.v1.memory_pb2.RememberConversationRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[ebbtide.v1.memory_pb2.RememberConversationResponse, collections.abc.Awaitable[ebbtide.v1.memory_pb2.RememberConversationResponse]]:
+        """Keeps each turn of a conversation, and makes beliefs of the facts that its users state. Turns
+        that were stored before are passed over, so the whole conversation may be sent after each.
+        """
+
+    @abc.abstractmethod
     def Recall(
         self,
         request: ebbtide.v1.memory_pb2.RecallRequest,
         context: _ServicerContext,
     ) -> typing.Union[ebbtide.v1.memory_pb2.RecallResponse, collections.abc.Awaitable[ebbtide.v1.memory_pb2.RecallResponse]]:
         """Finds the memories that best answer a question."""
+
+    @abc.abstractmethod
+    def Brief(
+        self,
+        request: ebbtide.v1.memory_pb2.BriefRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[ebbtide.v1.memory_pb2.BriefResponse, collections.abc.Awaitable[ebbtide.v1.memory_pb2.BriefResponse]]:
+        """Gives text for a prompt: what holds now about a question or, with none, a profile."""
 
     @abc.abstractmethod
     def GetMemory(

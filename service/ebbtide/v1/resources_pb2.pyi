@@ -39,10 +39,12 @@ class _StateEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumType
     """No longer believed: replaced, retracted or expired."""
     STATE_ARCHIVED: _State.ValueType  # 5
     """Pruned: without associations, and left out of upkeep."""
+    STATE_TRANSCRIPT: _State.ValueType  # 6
+    """A turn of a conversation, word for word. Recall finds it, but it is no belief."""
 
 class State(_State, metaclass=_StateEnumTypeWrapper):
-    """Where a memory stands. In every state it can be read by id, searched by naming the state, and
-    restored.
+    """Where a memory stands. In every state it can be read by id and searched by naming the state. A
+    belief can be restored from any.
     """
 
 STATE_UNSPECIFIED: State.ValueType  # 0
@@ -57,6 +59,8 @@ STATE_RETIRED: State.ValueType  # 4
 """No longer believed: replaced, retracted or expired."""
 STATE_ARCHIVED: State.ValueType  # 5
 """Pruned: without associations, and left out of upkeep."""
+STATE_TRANSCRIPT: State.ValueType  # 6
+"""A turn of a conversation, word for word. Recall finds it, but it is no belief."""
 Global___State: typing_extensions.TypeAlias = State
 
 class _Kind:
@@ -162,6 +166,7 @@ class Memory(google.protobuf.message.Message):
     ABSTRACTION_ID_FIELD_NUMBER: builtins.int
     LEAVES_AT_FIELD_NUMBER: builtins.int
     KIND_FIELD_NUMBER: builtins.int
+    OCCURS_AT_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Begins with "mem_"."""
     text: builtins.str
@@ -226,6 +231,10 @@ class Memory(google.protobuf.message.Message):
     def leaves_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """When upkeep means to take it out of recall, unless it proves helpful first. Unset if never."""
 
+    @property
+    def occurs_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """The start of the day, week, month or year that it speaks of, in UTC. Unset if it names none."""
+
     def __init__(
         self,
         *,
@@ -254,9 +263,10 @@ class Memory(google.protobuf.message.Message):
         abstraction_id: builtins.str = ...,
         leaves_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         kind: Global___Kind.ValueType = ...,
+        occurs_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["expires_at", b"expires_at", "last_observed_at", b"last_observed_at", "leaves_at", b"leaves_at", "metadata", b"metadata", "valid_from", b"valid_from", "valid_to", b"valid_to"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["abstraction_id", b"abstraction_id", "disputed_by", b"disputed_by", "expires_at", b"expires_at", "id", b"id", "importance", b"importance", "is_abstraction", b"is_abstraction", "key", b"key", "kind", b"kind", "last_observed_at", b"last_observed_at", "leaves_at", b"leaves_at", "metadata", b"metadata", "observation_count", b"observation_count", "pinned", b"pinned", "priority", b"priority", "retired_by", b"retired_by", "retrievability", b"retrievability", "source", b"source", "state", b"state", "subject", b"subject", "text", b"text", "thread", b"thread", "trust", b"trust", "use_count", b"use_count", "valid_from", b"valid_from", "valid_to", b"valid_to"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["expires_at", b"expires_at", "last_observed_at", b"last_observed_at", "leaves_at", b"leaves_at", "metadata", b"metadata", "occurs_at", b"occurs_at", "valid_from", b"valid_from", "valid_to", b"valid_to"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["abstraction_id", b"abstraction_id", "disputed_by", b"disputed_by", "expires_at", b"expires_at", "id", b"id", "importance", b"importance", "is_abstraction", b"is_abstraction", "key", b"key", "kind", b"kind", "last_observed_at", b"last_observed_at", "leaves_at", b"leaves_at", "metadata", b"metadata", "observation_count", b"observation_count", "occurs_at", b"occurs_at", "pinned", b"pinned", "priority", b"priority", "retired_by", b"retired_by", "retrievability", b"retrievability", "source", b"source", "state", b"state", "subject", b"subject", "text", b"text", "thread", b"thread", "trust", b"trust", "use_count", b"use_count", "valid_from", b"valid_from", "valid_to", b"valid_to"]) -> None: ...
 
 Global___Memory: typing_extensions.TypeAlias = Memory
 

@@ -9,7 +9,7 @@ from ebbtide_graph.database import Database, Row
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.recall.keywords import MOST_TERMS, lucene_query
 from ebbtide_graph.records import Condition, Event, Observation, new_id
-from ebbtide_graph.rows import from_json, from_row, to_json, to_row
+from ebbtide_graph.rows import from_json, from_row, observation_row, to_json, to_row
 from ebbtide_graph.words import terms
 
 MEMORIES_PER_PAGE = 250
@@ -156,6 +156,10 @@ def delete(
         "admin/erasing/delete_observations", [{"id": each} for each in observation_ids]
     )
     draft.finally_run("admin/erasing/delete_memories", [{"id": each} for each in memory_ids])
+
+
+def rewrite_observations(draft: Draft, observations: Iterable[Observation]) -> None:
+    draft.finally_run("admin/erasing/rewrite_observations", [*map(observation_row, observations)])
 
 
 async def _read(draft: Draft, name: str, **parameters: object) -> list[Row]:

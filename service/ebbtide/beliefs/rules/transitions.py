@@ -7,6 +7,7 @@ from enum import Enum
 from ebbtide_graph.records import Memory, State
 
 HIDDEN_BY_DISUSE = (State.SUPPRESSED, State.ARCHIVED)
+OF_A_BELIEF = tuple(each for each in State if each is not State.TRANSCRIPT)
 
 
 class Move(Enum):
@@ -18,8 +19,8 @@ class Move(Enum):
     COMPRESS = (State.ACTIVE,), State.COMPRESSED
     RELEASE = (State.COMPRESSED,), State.ACTIVE
     SURFACE = (State.COMPRESSED, *HIDDEN_BY_DISUSE), State.ACTIVE
-    RETIRE = tuple(State), State.RETIRED
-    RESTORE = tuple(State), State.ACTIVE
+    RETIRE = OF_A_BELIEF, State.RETIRED
+    RESTORE = OF_A_BELIEF, State.ACTIVE
 
     def __init__(self, starts: tuple[State, ...], end: State) -> None:
         self.starts, self.end = (*starts, end), end

@@ -13,11 +13,16 @@ _REASONS = {
     "thread": "comes from a thread that matches",
     "speaker": "comes from someone the question names",
     "date": "dates from the time asked about",
+    "replaced": "replaced a belief that matches",
+    "then": "held at the time asked about",
+    "turn": "was said in a turn that matches",
     "rerank": "reads as an answer to the reranker",
 }
 _REMARKS = {
     "detail": "It is a compressed detail that the question singles out.",
     "dispute": "It is the newer side of a dispute.",
+    "talk": "It is talk, so it ranks behind a belief that answers.",
+    "outdated": "It repeats something that has changed since.",
     "repetition": "It nearly repeats a better hit.",
     "forgotten": "It was forgotten, so it ranks low.",
 }
@@ -31,7 +36,7 @@ def scaled_parts(answer: Answer) -> dict[str, float]:
 
 def summary(answer: Answer) -> str:
     if answer.weak:
-        return "It has little to do with the question."
+        return "It does not answer the question."
     parts = answer.parts
     reasons = ["is close in meaning"] if parts["meaning"] >= LEAST_MEANING else []
     reasons += [

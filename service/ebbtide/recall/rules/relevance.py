@@ -9,13 +9,15 @@ from ebbtide.reading.dates import closeness
 from ebbtide.recall.rules.query import Query
 from ebbtide.retention.rules.associations import worn
 from ebbtide_graph.recall.search import Candidate, Facts, Found, Link
-from ebbtide_graph.records import Association
+from ebbtide_graph.records import Association, State
 
 # Weights beside a meaning that runs from 0 (unrelated) to 1 (the same text).
 KEYWORDS = 1.4
 IDENTIFIERS = 0.6
 SPEAKER = 0.45
 DATE = 0.7
+# What a memory keeps of its match if it speaks of another day than the one asked about.
+OTHER_DATE = 0.5
 # The share of a memory's own match that its neighbours get.
 TO_REPLY = 0.5
 TO_NEXT_TURN = 0.25
@@ -47,6 +49,15 @@ class Answer:
     helped_by: str | None = None
     # How many compressed details it answers in place of.
     stands_for: int = 0
+    # The words through which the question reaches it, such as those of the belief that it replaced.
+    lead_in: str = ""
+    # Its date or its names settle whether it answers, so the answerer is not asked.
+    is_sure: bool = False
+    is_ruled_out: bool = False
+    # It is retired, and the question asks about its time.
+    held_then: bool = False
+    # It is a turn, and some of its facts are no longer believed.
+    shows_only_talk: bool = False
 
     @property
     def id(self) -> str:
@@ -113,12 +124,15 @@ def _spread(links: set[Link], answers: dict[str, Answer], now: datetime) -> None
             other.helped_by = giver
             if gift >= LEAST_ASSOCIATION and not answers[giver].weak:
                 supported.append(other)
+                other.lead_in = answers[giver].candidate.matched_text
     for other in supported:
         other.weak = False
 
 
 def _carries(seed: Answer, other: Answer) -> bool:
     ours, theirs = seed.candidate.facts, other.candidate.facts
+    if State.RETIRED in (ours.state, theirs.state) and ours.state != theirs.state:
+        return False
     return not (ours.forgotten or theirs.id in ours.newer_rivals or ours.id in theirs.newer_rivals)
 
 
@@ -147,12 +161,40 @@ def _match_circumstances(query: Query, answers: dict[str, Answer]) -> None:
         label = _SPEAKER_LABEL.match(answer.candidate.text)
         if names(facts.source) or (label and names(label[1])):
             answer.add("speaker", SPEAKER)
-        if (nearness := nearness_in_time(query, facts)) > 0.01:
-            answer.add("date", DATE * nearness)
+        if query.spans:
+            _match_date(query, answer)
+        text = f"{answer.lead_in} {answer.candidate.text} {answer.candidate.worded_text}"
+        answer.is_ruled_out |= query.lacks_code_names(text)
+        answer.weak |= answer.is_ruled_out
+
+
+def _match_date(query: Query, answer: Answer) -> None:
+    facts = answer.candidate.facts
+    nearness = nearness_in_time(query, facts)
+    if nearness > 0.01:
+        answer.add("date", DATE * nearness)
+    elif facts.occurs_at is not None:
+        answer.add("date", (OTHER_DATE - 1) * answer.total)
+        answer.is_ruled_out = True
+    # "What is happening tomorrow?" says little but its date.
+    if _speaks_of(query, facts) and (query.undated_topics <= 1 or not answer.weak):
+        answer.weak, answer.is_sure = False, query.undated_topics <= 1 or "keywords" in answer.parts
+    elif not query.undated_topics:
+        answer.is_sure, answer.is_ruled_out = nearness == 1, nearness < 1
+        answer.weak = not answer.is_sure
+
+
+def _speaks_of(query: Query, facts: Facts) -> bool:
+    start, end = facts.occurs_at, facts.occurs_until
+    if start is None or end is None:
+        return False
+    return any(x.start.timestamp() < end and start < x.end.timestamp() for x in query.spans)
 
 
 def nearness_in_time(query: Query, facts: Facts) -> float:
-    """1 if it was first or last observed on a date that the question names."""
+    """1 if it speaks of a date that the question names, or was first or last observed on one."""
     if not query.spans:
         return 0.0
+    if _speaks_of(query, facts):
+        return 1.0
     return max(closeness(query.spans, each) for each in {facts.first_observed, facts.last_observed})

@@ -1,0 +1,1 @@
+CREATE INDEX memory_occurs IF NOT EXISTS FOR (m:Memory) ON (m.namespace, m.occurs_at)

@@ -1,0 +1,2 @@
+CREATE INDEX transcript_order IF NOT EXISTS
+FOR (m:Transcript) ON (m.namespace, m.subject, m.thread, m.sequence)

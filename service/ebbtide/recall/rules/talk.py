@@ -1,0 +1,101 @@
+"""Where talk stands: behind a belief that answers, and never in place of what has changed."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from ebbtide.reading.claims import OMISSION, ClaimKind, Reading, kind_of
+from ebbtide.reading.scope import is_assistant
+from ebbtide.reading.wording import topic_words
+from ebbtide.recall.rules.query import Query
+from ebbtide.recall.rules.relevance import Answer
+from ebbtide_graph.recall.search import Facts
+from ebbtide_graph.records import Kind, State
+
+# A claim with this share of its turn's match is what the question found in the turn.
+CLAIMS_SHARE = 0.55
+# What talk keeps of its match, when it repeats the words of a belief that has ended.
+OUTDATED = 0.25
+# Talk goes behind a belief that answers, if that has this share of the talk's own match.
+YIELDS_TO = 0.4
+BEHIND = 0.9
+
+
+def fold_turns(query: Query, answers: dict[str, Answer], moment: datetime) -> None:
+    """A turn and its claims are the same words, so only the better answer of them stays."""
+    seconds = moment.timestamp()
+    ended = [
+        (each.candidate.facts.ended, topic_words(each.candidate.matched_text) - query.topics)
+        for each in answers.values()
+        if not each.weak and _has_ended(each.candidate.facts, seconds)
+    ]
+    for turn in [each for each in answers.values() if each.candidate.facts.kind == Kind.TURN]:
+        facts = turn.candidate.facts
+        claims = [answers[each[0]] for each in facts.claims if each[0] in answers]
+        best = max(claims, key=lambda each: (each.own, each.id), default=None)
+        has_lost_a_claim = any(
+            forgotten
+            or state not in (State.ACTIVE, State.COMPRESSED, State.RETIRED)
+            or (end is not None and end <= seconds)
+            for _, state, forgotten, end in facts.claims
+        )
+        if best and best.own >= CLAIMS_SHARE * turn.own:
+            best.add("turn", max(0.0, turn.total - best.total))
+            best.weak &= turn.weak or best.is_ruled_out
+            del answers[turn.id]
+        elif has_lost_a_claim:
+            turn.shows_only_talk = True
+            if not query.topics_in(talk_of(turn.candidate.matched_text, facts.reading)):
+                del answers[turn.id]
+        elif not facts.claims and _echoes(turn, ended):
+            turn.add("outdated", (OUTDATED - 1) * turn.total)
+
+
+def is_talk(facts: Facts) -> bool:
+    if facts.kind == Kind.TURN:
+        return True
+    return kind_of(facts.reading) is ClaimKind.TALK or (
+        is_assistant(facts.source) and bool(facts.thread)
+    )
+
+
+def put_behind(ranked: Sequence[Answer], belief: Answer) -> None:
+    """`belief` answers the question."""
+    for each in ranked:
+        is_ahead = each.total >= belief.total >= YIELDS_TO * each.total
+        if is_ahead and is_talk(each.candidate.facts):
+            each.add("talk", BEHIND * belief.total + (each.total - belief.total) / 100 - each.total)
+
+
+def talk_of(text: str, stored_reading: str | None) -> str:
+    """A turn without its facts. Nothing, if the text is not the whole turn."""
+    reading = Reading.from_stored(text, stored_reading or "")
+    talk = [each for each in reading.claims if each.kind is ClaimKind.TALK]
+    return replace(reading, topic=None).excerpt(talk) if reading.claims[-1].end == len(text) else ""
+
+
+def without_outdated_quotations(reading: Reading, outdated: Collection[str]) -> str:
+    """Of a quoted sentence that no longer holds, only the names stay."""
+    parts, start = [], 0
+    *quotations, own = reading.text.split(OMISSION)
+    for text in quotations:
+        names = [reading.text[a:b] for a, b in reading.names if start <= a < start + len(text)]
+        is_context = not any(each.start <= start < each.end for each in reading.facts)
+        parts += names[:1] if is_context and _is_among(text, outdated) else [text]
+        start += len(text) + len(OMISSION)
+    return OMISSION.join([*parts, own])
+
+
+def _is_among(quotation: str, beliefs: Iterable[str]) -> bool:
+    own_parts = (each.rpartition(OMISSION)[2] for each in beliefs)
+    return any(each in quotation or quotation in each for each in own_parts)
+
+
+def _has_ended(facts: Facts, seconds: float) -> bool:
+    return facts.ended is not None and facts.first_observed < facts.ended <= seconds
+
+
+def _echoes(turn: Answer, ended: Sequence[tuple[int | None, set[str]]]) -> bool:
+    said = topic_words(turn.candidate.matched_text) if ended else set()
+    at = turn.candidate.facts.first_observed
+    return any(end and at < end and not said.isdisjoint(words) for end, words in ended)
