@@ -297,6 +297,10 @@ class Edge:
     backing: int | None = None
     # For a dispute: only some of the older side's facts are in question.
     partial: bool | None = None
+    # For a dispute: why the judge, though sure, could not retire.
+    held_back: str | None = None
+    # For a retirement: a caller has said that the judge was right.
+    confirmed: bool | None = None
     # The judge whose verdict a dispute or a retirement rests on. Format 1 did not record it.
     judge_version: str | None = None
 
@@ -393,6 +397,8 @@ class Tuning:
     interval_moved_at: datetime | None = None
     # The cap under which memories were last shed, or 0.
     shed_to: int = 0
+    # The sequence up to which callers' answers have moved the judge's bars.
+    answers_weighed_to: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -412,6 +418,10 @@ class Policy:
     self_tuning: bool = True
     # 0 means no cap.
     max_active: int = 0
+    judge_retires: bool = True
+    # How sure the judge must be here, beyond what it asks of itself everywhere.
+    retire_bar: float = 0
+    merge_bar: float = 0
     tuning: Tuning = Tuning()
 
 

@@ -254,6 +254,7 @@ async def _take_the_lead_in_disputes(draft: Draft, memory_id: str, arrival: Arri
                 rival,
                 "The belief that it disputed was observed again.",
                 evidence_id=memory_id,
+                confidence=dispute.confidence,
                 add=[turned],
                 remove=[dispute],
             )

@@ -78,7 +78,7 @@ def policy(
         bool | None, typer.Option("--pause/--resume", help="Stop or start the loop here.")
     ] = None,
     self_tuning: Annotated[
-        bool | None, typer.Option(help="Let noise and regret move the thresholds.")
+        bool | None, typer.Option(help="Let noise, regret and reviews move the thresholds.")
     ] = None,
     max_active: Annotated[
         int | None, typer.Option(help="The most active memories to keep; 0 for no cap.")
@@ -95,6 +95,11 @@ def policy(
     ] = None,
     edge_threshold: Annotated[Number, typer.Option(help="Delete weaker associations.")] = None,
     reconsolidate_days: Annotated[Number, typer.Option(help="Days between boosts.")] = None,
+    judge_retires: Annotated[
+        bool | None, typer.Option(help="Let the judge retire beliefs, and not only dispute them.")
+    ] = None,
+    retire_bar: Annotated[Number, typer.Option(help="Dispute under this confidence.")] = None,
+    merge_bar: Annotated[Number, typer.Option(help="Never merge under this confidence.")] = None,
     namespace: Namespace = "default",
     as_json: AsJson = False,
 ) -> None:

@@ -77,6 +77,9 @@ class UpkeepCalls(Transport):
         paused: bool | None = None,
         self_tuning: bool | None = None,
         max_active: int | None = None,
+        judge_retires: bool | None = None,
+        retire_bar: float | None = None,
+        merge_bar: float | None = None,
     ) -> Policy:
         """Changes what is given. `max_active=0` lifts the cap."""
         request = self._request(
@@ -92,5 +95,8 @@ class UpkeepCalls(Transport):
             paused=paused,
             self_tuning=self_tuning,
             max_active=max_active,
+            judge_retires=judge_retires,
+            retire_bar=retire_bar,
+            merge_bar=merge_bar,
         )
         return decode(Policy, (await self._send(request, retry=True)).policy)

@@ -21,6 +21,9 @@ class Policy:
     paused: bool
     self_tuning: bool
     max_active: int
+    judge_retires: bool
+    retire_bar: float
+    merge_bar: float
 
 
 @dataclass(frozen=True)

@@ -102,6 +102,9 @@ class Policy(google.protobuf.message.Message):
     SELF_TUNING_FIELD_NUMBER: builtins.int
     MAX_ACTIVE_FIELD_NUMBER: builtins.int
     RECONSOLIDATE_DAYS_FIELD_NUMBER: builtins.int
+    JUDGE_RETIRES_FIELD_NUMBER: builtins.int
+    RETIRE_BAR_FIELD_NUMBER: builtins.int
+    MERGE_BAR_FIELD_NUMBER: builtins.int
     prune_threshold: builtins.float
     """A memory whose retention is at most this is archived. At most suppress_threshold."""
     suppress_threshold: builtins.float
@@ -119,13 +122,19 @@ class Policy(google.protobuf.message.Message):
     paused: builtins.bool
     """Whether the loop leaves the namespace alone."""
     self_tuning: builtins.bool
-    """Whether noise and regret move the first three thresholds, regret brings memories back, and
-    the trust gap moves reconsolidate_days.
+    """Whether noise and regret move the first three thresholds, regret brings memories back, the
+    trust gap moves reconsolidate_days, and callers' answers move the judge's bars.
     """
     max_active: builtins.int
     """The most active memories to keep; the least valuable are suppressed. 0 means no cap."""
     reconsolidate_days: builtins.float
     """The days between boosts of trusted memories while the trust gap is narrow. Self-tuned."""
+    judge_retires: builtins.bool
+    """Whether the judge may retire a belief. If not, it opens a dispute that only a caller settles."""
+    retire_bar: builtins.float
+    """A retirement of which the judge is less sure becomes a dispute. 0 adds no bar. Self-tuned."""
+    merge_bar: builtins.float
+    """A merge of which the judge is less sure is not made. 0 adds no bar. Self-tuned."""
     def __init__(
         self,
         *,
@@ -140,8 +149,11 @@ class Policy(google.protobuf.message.Message):
         self_tuning: builtins.bool = ...,
         max_active: builtins.int = ...,
         reconsolidate_days: builtins.float = ...,
+        judge_retires: builtins.bool = ...,
+        retire_bar: builtins.float = ...,
+        merge_bar: builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["compress_after_days", b"compress_after_days", "compress_threshold", b"compress_threshold", "edge_threshold", b"edge_threshold", "max_active", b"max_active", "paused", b"paused", "prune_threshold", b"prune_threshold", "reconsolidate_days", b"reconsolidate_days", "retire_contradiction", b"retire_contradiction", "retire_threshold", b"retire_threshold", "self_tuning", b"self_tuning", "suppress_threshold", b"suppress_threshold"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["compress_after_days", b"compress_after_days", "compress_threshold", b"compress_threshold", "edge_threshold", b"edge_threshold", "judge_retires", b"judge_retires", "max_active", b"max_active", "merge_bar", b"merge_bar", "paused", b"paused", "prune_threshold", b"prune_threshold", "reconsolidate_days", b"reconsolidate_days", "retire_bar", b"retire_bar", "retire_contradiction", b"retire_contradiction", "retire_threshold", b"retire_threshold", "self_tuning", b"self_tuning", "suppress_threshold", b"suppress_threshold"]) -> None: ...
 
 Global___Policy: typing_extensions.TypeAlias = Policy
 
@@ -931,6 +943,9 @@ class UpdatePolicyRequest(google.protobuf.message.Message):
     SELF_TUNING_FIELD_NUMBER: builtins.int
     MAX_ACTIVE_FIELD_NUMBER: builtins.int
     RECONSOLIDATE_DAYS_FIELD_NUMBER: builtins.int
+    JUDGE_RETIRES_FIELD_NUMBER: builtins.int
+    RETIRE_BAR_FIELD_NUMBER: builtins.int
+    MERGE_BAR_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     """The tenant."""
     prune_threshold: builtins.float
@@ -955,6 +970,12 @@ class UpdatePolicyRequest(google.protobuf.message.Message):
     """As in Policy."""
     reconsolidate_days: builtins.float
     """As in Policy. From 0.01 to 36,500."""
+    judge_retires: builtins.bool
+    """As in Policy."""
+    retire_bar: builtins.float
+    """As in Policy."""
+    merge_bar: builtins.float
+    """As in Policy."""
     def __init__(
         self,
         *,
@@ -970,9 +991,12 @@ class UpdatePolicyRequest(google.protobuf.message.Message):
         self_tuning: builtins.bool | None = ...,
         max_active: builtins.int | None = ...,
         reconsolidate_days: builtins.float | None = ...,
+        judge_retires: builtins.bool | None = ...,
+        retire_bar: builtins.float | None = ...,
+        merge_bar: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_compress_after_days", b"_compress_after_days", "_compress_threshold", b"_compress_threshold", "_edge_threshold", b"_edge_threshold", "_max_active", b"_max_active", "_paused", b"_paused", "_prune_threshold", b"_prune_threshold", "_reconsolidate_days", b"_reconsolidate_days", "_retire_contradiction", b"_retire_contradiction", "_retire_threshold", b"_retire_threshold", "_self_tuning", b"_self_tuning", "_suppress_threshold", b"_suppress_threshold", "compress_after_days", b"compress_after_days", "compress_threshold", b"compress_threshold", "edge_threshold", b"edge_threshold", "max_active", b"max_active", "paused", b"paused", "prune_threshold", b"prune_threshold", "reconsolidate_days", b"reconsolidate_days", "retire_contradiction", b"retire_contradiction", "retire_threshold", b"retire_threshold", "self_tuning", b"self_tuning", "suppress_threshold", b"suppress_threshold"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_compress_after_days", b"_compress_after_days", "_compress_threshold", b"_compress_threshold", "_edge_threshold", b"_edge_threshold", "_max_active", b"_max_active", "_paused", b"_paused", "_prune_threshold", b"_prune_threshold", "_reconsolidate_days", b"_reconsolidate_days", "_retire_contradiction", b"_retire_contradiction", "_retire_threshold", b"_retire_threshold", "_self_tuning", b"_self_tuning", "_suppress_threshold", b"_suppress_threshold", "compress_after_days", b"compress_after_days", "compress_threshold", b"compress_threshold", "edge_threshold", b"edge_threshold", "max_active", b"max_active", "namespace", b"namespace", "paused", b"paused", "prune_threshold", b"prune_threshold", "reconsolidate_days", b"reconsolidate_days", "retire_contradiction", b"retire_contradiction", "retire_threshold", b"retire_threshold", "self_tuning", b"self_tuning", "suppress_threshold", b"suppress_threshold"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_compress_after_days", b"_compress_after_days", "_compress_threshold", b"_compress_threshold", "_edge_threshold", b"_edge_threshold", "_judge_retires", b"_judge_retires", "_max_active", b"_max_active", "_merge_bar", b"_merge_bar", "_paused", b"_paused", "_prune_threshold", b"_prune_threshold", "_reconsolidate_days", b"_reconsolidate_days", "_retire_bar", b"_retire_bar", "_retire_contradiction", b"_retire_contradiction", "_retire_threshold", b"_retire_threshold", "_self_tuning", b"_self_tuning", "_suppress_threshold", b"_suppress_threshold", "compress_after_days", b"compress_after_days", "compress_threshold", b"compress_threshold", "edge_threshold", b"edge_threshold", "judge_retires", b"judge_retires", "max_active", b"max_active", "merge_bar", b"merge_bar", "paused", b"paused", "prune_threshold", b"prune_threshold", "reconsolidate_days", b"reconsolidate_days", "retire_bar", b"retire_bar", "retire_contradiction", b"retire_contradiction", "retire_threshold", b"retire_threshold", "self_tuning", b"self_tuning", "suppress_threshold", b"suppress_threshold"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_compress_after_days", b"_compress_after_days", "_compress_threshold", b"_compress_threshold", "_edge_threshold", b"_edge_threshold", "_judge_retires", b"_judge_retires", "_max_active", b"_max_active", "_merge_bar", b"_merge_bar", "_paused", b"_paused", "_prune_threshold", b"_prune_threshold", "_reconsolidate_days", b"_reconsolidate_days", "_retire_bar", b"_retire_bar", "_retire_contradiction", b"_retire_contradiction", "_retire_threshold", b"_retire_threshold", "_self_tuning", b"_self_tuning", "_suppress_threshold", b"_suppress_threshold", "compress_after_days", b"compress_after_days", "compress_threshold", b"compress_threshold", "edge_threshold", b"edge_threshold", "judge_retires", b"judge_retires", "max_active", b"max_active", "merge_bar", b"merge_bar", "namespace", b"namespace", "paused", b"paused", "prune_threshold", b"prune_threshold", "reconsolidate_days", b"reconsolidate_days", "retire_bar", b"retire_bar", "retire_contradiction", b"retire_contradiction", "retire_threshold", b"retire_threshold", "self_tuning", b"self_tuning", "suppress_threshold", b"suppress_threshold"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_compress_after_days", b"_compress_after_days"]) -> typing.Literal["compress_after_days"] | None: ...
     @typing.overload
@@ -980,13 +1004,19 @@ class UpdatePolicyRequest(google.protobuf.message.Message):
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_edge_threshold", b"_edge_threshold"]) -> typing.Literal["edge_threshold"] | None: ...
     @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_judge_retires", b"_judge_retires"]) -> typing.Literal["judge_retires"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_max_active", b"_max_active"]) -> typing.Literal["max_active"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_merge_bar", b"_merge_bar"]) -> typing.Literal["merge_bar"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_paused", b"_paused"]) -> typing.Literal["paused"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_prune_threshold", b"_prune_threshold"]) -> typing.Literal["prune_threshold"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_reconsolidate_days", b"_reconsolidate_days"]) -> typing.Literal["reconsolidate_days"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_retire_bar", b"_retire_bar"]) -> typing.Literal["retire_bar"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_retire_contradiction", b"_retire_contradiction"]) -> typing.Literal["retire_contradiction"] | None: ...
     @typing.overload

@@ -61,12 +61,13 @@ def _within(value: Any, convert: Callable[[dict[str, Any]], dict[str, Any]]) -> 
 _FINDINGS = Schema("recalls hits repeated_hits noisy_hits regrets")
 _TUNING = Schema(
     """recalls_reviewed_to events_reviewed_to recent unweighed last_step moved_at reason ceiling
-    ceiling_at interval_moved_at shed_to""",
+    ceiling_at interval_moved_at shed_to answers_weighed_to""",
     parts={"recent": _FINDINGS, "unweighed": _FINDINGS},
 )
 _POLICY = Schema(
     """prune_threshold suppress_threshold compress_threshold compress_after_days retire_threshold
-    retire_contradiction edge_threshold reconsolidate_days paused self_tuning max_active tuning""",
+    retire_contradiction edge_threshold reconsolidate_days paused self_tuning max_active
+    judge_retires retire_bar merge_bar tuning""",
     parts={"tuning": _TUNING},
 )
 _RUN = Schema(
@@ -95,7 +96,8 @@ _OBSERVATION = Schema(
     left_out=("namespace", "fingerprint"),
 )
 _EDGE = Schema(
-    "type start end kind at strength prune_at confidence reason backing partial judge_version"
+    """type start end kind at strength prune_at confidence reason backing partial held_back
+    confirmed judge_version"""
 )
 _UNDO = Schema(
     "before after added removed",

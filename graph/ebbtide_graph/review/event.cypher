@@ -1,0 +1,3 @@
+MATCH (event:Event {id: $id}) USING INDEX SEEK event:Event(id)
+WHERE event.namespace = $namespace
+RETURN event {.*, at: toString(event.at)} AS event

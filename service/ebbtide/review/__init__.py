@@ -1,0 +1,1 @@
+"""Shows what became of beliefs, and takes callers' answers to the judge."""
