@@ -1,6 +1,7 @@
 """Long-term memory for AI agents that looks after itself."""
 
 from ebbtide.client import AsyncClient, Client
+from ebbtide.client.documents import DocumentResult
 from ebbtide.client.results import (
     Brief,
     ConversationResult,
@@ -32,6 +33,7 @@ __all__ = [
     "Client",
     "ConversationResult",
     "Dispute",
+    "DocumentResult",
     "EbbtideError",
     "Event",
     "Hit",

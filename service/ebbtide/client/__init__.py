@@ -5,12 +5,15 @@ from ebbtide.client.awaiting import AwaitingTransport
 from ebbtide.client.batches import BatchCalls
 from ebbtide.client.blocking import BlockingTransport
 from ebbtide.client.conversations import ConversationCalls
+from ebbtide.client.documents import DocumentCalls
 from ebbtide.client.memory import MemoryCalls
 from ebbtide.client.review import ReviewCalls
 from ebbtide.client.upkeep import UpkeepCalls
 
 
-class _AllCalls(MemoryCalls, BatchCalls, ConversationCalls, AdminCalls, UpkeepCalls, ReviewCalls):
+class _AllCalls(
+    MemoryCalls, BatchCalls, ConversationCalls, DocumentCalls, AdminCalls, UpkeepCalls, ReviewCalls
+):
     pass
 
 

@@ -62,6 +62,9 @@ class Memory:
     leaves_at: datetime | None
     kind: Kind | None
     occurs_at: datetime | None
+    document: str
+    section: str
+    line: int
 
 
 @dataclass(frozen=True)

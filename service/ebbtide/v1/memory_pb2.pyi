@@ -499,6 +499,92 @@ class RememberConversationResponse(google.protobuf.message.Message):
 Global___RememberConversationResponse: typing_extensions.TypeAlias = RememberConversationResponse
 
 @typing.final
+class RememberDocumentRequest(google.protobuf.message.Message):
+    """One version of a document."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    SUBJECT_FIELD_NUMBER: builtins.int
+    METADATA_FIELD_NUMBER: builtins.int
+    OBSERVED_AT_FIELD_NUMBER: builtins.int
+    namespace: builtins.str
+    """The tenant."""
+    name: builtins.str
+    """Required, such as a path. It becomes the source of each piece. At most 1 KiB."""
+    text: builtins.str
+    """Must be set. At most 1 MiB and 4,000 pieces. An empty text retires every piece."""
+    subject: builtins.str
+    """Whom it is about, as in Note. Each subject has documents of its own."""
+    @property
+    def metadata(self) -> google.protobuf.struct_pb2.Struct:
+        """Stored with each piece, as in Note. At most 2 KiB."""
+
+    @property
+    def observed_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When this version was written, which cannot be before the document's last change. If unset, a
+        date in its front matter that is later than that change, or else now.
+        """
+
+    def __init__(
+        self,
+        *,
+        namespace: builtins.str = ...,
+        name: builtins.str = ...,
+        text: builtins.str | None = ...,
+        subject: builtins.str = ...,
+        metadata: google.protobuf.struct_pb2.Struct | None = ...,
+        observed_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_text", b"_text", "metadata", b"metadata", "observed_at", b"observed_at", "text", b"text"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_text", b"_text", "metadata", b"metadata", "name", b"name", "namespace", b"namespace", "observed_at", b"observed_at", "subject", b"subject", "text", b"text"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_text", b"_text"]) -> typing.Literal["text"] | None: ...
+
+Global___RememberDocumentRequest: typing_extensions.TypeAlias = RememberDocumentRequest
+
+@typing.final
+class RememberDocumentResponse(google.protobuf.message.Message):
+    """What a version changed, in pieces."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MEMORY_IDS_FIELD_NUMBER: builtins.int
+    ADDED_FIELD_NUMBER: builtins.int
+    CHANGED_FIELD_NUMBER: builtins.int
+    REMOVED_FIELD_NUMBER: builtins.int
+    UNCHANGED_FIELD_NUMBER: builtins.int
+    MASKED_FIELD_NUMBER: builtins.int
+    added: builtins.int
+    """New ones that replace none."""
+    changed: builtins.int
+    """New ones that each retired their earlier version."""
+    removed: builtins.int
+    """Retired with no successor."""
+    unchanged: builtins.int
+    """Those that keep their ids."""
+    masked: builtins.int
+    """How many keys and tokens were masked in the text."""
+    @property
+    def memory_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The memory of each piece of this version, in order."""
+
+    def __init__(
+        self,
+        *,
+        memory_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        added: builtins.int = ...,
+        changed: builtins.int = ...,
+        removed: builtins.int = ...,
+        unchanged: builtins.int = ...,
+        masked: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["added", b"added", "changed", b"changed", "masked", b"masked", "memory_ids", b"memory_ids", "removed", b"removed", "unchanged", b"unchanged"]) -> None: ...
+
+Global___RememberDocumentResponse: typing_extensions.TypeAlias = RememberDocumentResponse
+
+@typing.final
 class RecallRequest(google.protobuf.message.Message):
     """A question."""
 

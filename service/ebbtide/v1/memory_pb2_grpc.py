@@ -54,6 +54,11 @@ class MemoryServiceStub(object):
                 request_serializer=ebbtide_dot_v1_dot_memory__pb2.RememberConversationRequest.SerializeToString,
                 response_deserializer=ebbtide_dot_v1_dot_memory__pb2.RememberConversationResponse.FromString,
                 _registered_method=True)
+        self.RememberDocument = channel.unary_unary(
+                '/ebbtide.v1.MemoryService/RememberDocument',
+                request_serializer=ebbtide_dot_v1_dot_memory__pb2.RememberDocumentRequest.SerializeToString,
+                response_deserializer=ebbtide_dot_v1_dot_memory__pb2.RememberDocumentResponse.FromString,
+                _registered_method=True)
         self.Recall = channel.unary_unary(
                 '/ebbtide.v1.MemoryService/Recall',
                 request_serializer=ebbtide_dot_v1_dot_memory__pb2.RecallRequest.SerializeToString,
@@ -142,6 +147,14 @@ class MemoryServiceServicer(object):
     def RememberConversation(self, request, context):
         """Keeps each turn of a conversation, and makes beliefs of the facts that its users state. Turns
         that were stored before are passed over, so the whole conversation may be sent after each.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RememberDocument(self, request, context):
+        """Stores Markdown or plain text as pieces. The same name and subject again is a new version, which
+        applies whole or not at all, and changes only the pieces that differ.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -249,6 +262,11 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.RememberConversation,
                     request_deserializer=ebbtide_dot_v1_dot_memory__pb2.RememberConversationRequest.FromString,
                     response_serializer=ebbtide_dot_v1_dot_memory__pb2.RememberConversationResponse.SerializeToString,
+            ),
+            'RememberDocument': grpc.unary_unary_rpc_method_handler(
+                    servicer.RememberDocument,
+                    request_deserializer=ebbtide_dot_v1_dot_memory__pb2.RememberDocumentRequest.FromString,
+                    response_serializer=ebbtide_dot_v1_dot_memory__pb2.RememberDocumentResponse.SerializeToString,
             ),
             'Recall': grpc.unary_unary_rpc_method_handler(
                     servicer.Recall,
@@ -397,6 +415,33 @@ class MemoryService(object):
             '/ebbtide.v1.MemoryService/RememberConversation',
             ebbtide_dot_v1_dot_memory__pb2.RememberConversationRequest.SerializeToString,
             ebbtide_dot_v1_dot_memory__pb2.RememberConversationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RememberDocument(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ebbtide.v1.MemoryService/RememberDocument',
+            ebbtide_dot_v1_dot_memory__pb2.RememberDocumentRequest.SerializeToString,
+            ebbtide_dot_v1_dot_memory__pb2.RememberDocumentResponse.FromString,
             options,
             channel_credentials,
             insecure,

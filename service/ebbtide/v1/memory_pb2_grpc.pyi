@@ -73,6 +73,22 @@ _MemoryServiceRememberConversationType = typing_extensions.TypeVar(
     ],
 )
 
+_MemoryServiceRememberDocumentType = typing_extensions.TypeVar(
+    '_MemoryServiceRememberDocumentType',
+    grpc.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.RememberDocumentRequest,
+        ebbtide.v1.memory_pb2.RememberDocumentResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.RememberDocumentRequest,
+        ebbtide.v1.memory_pb2.RememberDocumentResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.RememberDocumentRequest,
+        ebbtide.v1.memory_pb2.RememberDocumentResponse,
+    ],
+)
+
 _MemoryServiceRecallType = typing_extensions.TypeVar(
     '_MemoryServiceRecallType',
     grpc.UnaryUnaryMultiCallable[
@@ -265,7 +281,7 @@ _MemoryServiceRestoreType = typing_extensions.TypeVar(
     ],
 )
 
-class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServiceRememberManyType, _MemoryServiceRememberConversationType, _MemoryServiceRecallType, _MemoryServiceBriefType, _MemoryServiceGetMemoryType, _MemoryServiceListMemoriesType, _MemoryServiceUpdateMemoryType, _MemoryServiceGetHistoryType, _MemoryServiceLinkType, _MemoryServiceFeedbackType, _MemoryServiceResolveType, _MemoryServiceForgetType, _MemoryServiceRetractType, _MemoryServiceRestoreType]):
+class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServiceRememberManyType, _MemoryServiceRememberConversationType, _MemoryServiceRememberDocumentType, _MemoryServiceRecallType, _MemoryServiceBriefType, _MemoryServiceGetMemoryType, _MemoryServiceListMemoriesType, _MemoryServiceUpdateMemoryType, _MemoryServiceGetHistoryType, _MemoryServiceLinkType, _MemoryServiceFeedbackType, _MemoryServiceResolveType, _MemoryServiceForgetType, _MemoryServiceRetractType, _MemoryServiceRestoreType]):
     """Writes, finds and corrects memories.
 
     Every call carries the header "authorization: Bearer KEY". Every request names a namespace: up
@@ -286,6 +302,10 @@ class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServic
         grpc.UnaryUnaryMultiCallable[
             ebbtide.v1.memory_pb2.RememberConversationRequest,
             ebbtide.v1.memory_pb2.RememberConversationResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            ebbtide.v1.memory_pb2.RememberDocumentRequest,
+            ebbtide.v1.memory_pb2.RememberDocumentResponse,
         ],
         grpc.UnaryUnaryMultiCallable[
             ebbtide.v1.memory_pb2.RecallRequest,
@@ -352,6 +372,10 @@ class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServic
             ebbtide.v1.memory_pb2.RememberConversationResponse,
         ],
         grpc.aio.UnaryUnaryMultiCallable[
+            ebbtide.v1.memory_pb2.RememberDocumentRequest,
+            ebbtide.v1.memory_pb2.RememberDocumentResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
             ebbtide.v1.memory_pb2.RecallRequest,
             ebbtide.v1.memory_pb2.RecallResponse,
         ],
@@ -414,6 +438,11 @@ class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServic
     that were stored before are passed over, so the whole conversation may be sent after each.
     """
 
+    RememberDocument: _MemoryServiceRememberDocumentType
+    """Stores Markdown or plain text as pieces. The same name and subject again is a new version, which
+    applies whole or not at all, and changes only the pieces that differ.
+    """
+
     Recall: _MemoryServiceRecallType
     """Finds the memories that best answer a question."""
 
@@ -464,6 +493,10 @@ MemoryServiceAsyncStub: typing_extensions.TypeAlias = MemoryServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
         ebbtide.v1.memory_pb2.RememberConversationRequest,
         ebbtide.v1.memory_pb2.RememberConversationResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.RememberDocumentRequest,
+        ebbtide.v1.memory_pb2.RememberDocumentResponse,
     ],
     grpc.aio.UnaryUnaryMultiCallable[
         ebbtide.v1.memory_pb2.RecallRequest,
@@ -549,6 +582,16 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
     ) -> typing.Union[ebbtide.v1.memory_pb2.RememberConversationResponse, collections.abc.Awaitable[ebbtide.v1.memory_pb2.RememberConversationResponse]]:
         """Keeps each turn of a conversation, and makes beliefs of the facts that its users state. Turns
         that were stored before are passed over, so the whole conversation may be sent after each.
+        """
+
+    @abc.abstractmethod
+    def RememberDocument(
+        self,
+        request: ebbtide.v1.memory_pb2.RememberDocumentRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[ebbtide.v1.memory_pb2.RememberDocumentResponse, collections.abc.Awaitable[ebbtide.v1.memory_pb2.RememberDocumentResponse]]:
+        """Stores Markdown or plain text as pieces. The same name and subject again is a new version, which
+        applies whole or not at all, and changes only the pieces that differ.
         """
 
     @abc.abstractmethod

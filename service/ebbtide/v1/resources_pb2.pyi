@@ -167,6 +167,9 @@ class Memory(google.protobuf.message.Message):
     LEAVES_AT_FIELD_NUMBER: builtins.int
     KIND_FIELD_NUMBER: builtins.int
     OCCURS_AT_FIELD_NUMBER: builtins.int
+    DOCUMENT_FIELD_NUMBER: builtins.int
+    SECTION_FIELD_NUMBER: builtins.int
+    LINE_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Begins with "mem_"."""
     text: builtins.str
@@ -203,6 +206,12 @@ class Memory(google.protobuf.message.Message):
     """The id of the abstraction that stands for it. Empty if none does."""
     kind: Global___Kind.ValueType
     """What sort of thing it says, as the service read it."""
+    document: builtins.str
+    """For a piece of a document, the document's name."""
+    section: builtins.str
+    """For a piece, its headings, such as "Setup > Ports". They are also the first line of its text."""
+    line: builtins.int
+    """For a piece, its first line in the last version that had it, counted from 1."""
     @property
     def metadata(self) -> google.protobuf.struct_pb2.Struct:
         """The metadata of that observation."""
@@ -264,9 +273,12 @@ class Memory(google.protobuf.message.Message):
         leaves_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         kind: Global___Kind.ValueType = ...,
         occurs_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        document: builtins.str = ...,
+        section: builtins.str = ...,
+        line: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["expires_at", b"expires_at", "last_observed_at", b"last_observed_at", "leaves_at", b"leaves_at", "metadata", b"metadata", "occurs_at", b"occurs_at", "valid_from", b"valid_from", "valid_to", b"valid_to"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["abstraction_id", b"abstraction_id", "disputed_by", b"disputed_by", "expires_at", b"expires_at", "id", b"id", "importance", b"importance", "is_abstraction", b"is_abstraction", "key", b"key", "kind", b"kind", "last_observed_at", b"last_observed_at", "leaves_at", b"leaves_at", "metadata", b"metadata", "observation_count", b"observation_count", "occurs_at", b"occurs_at", "pinned", b"pinned", "priority", b"priority", "retired_by", b"retired_by", "retrievability", b"retrievability", "source", b"source", "state", b"state", "subject", b"subject", "text", b"text", "thread", b"thread", "trust", b"trust", "use_count", b"use_count", "valid_from", b"valid_from", "valid_to", b"valid_to"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["abstraction_id", b"abstraction_id", "disputed_by", b"disputed_by", "document", b"document", "expires_at", b"expires_at", "id", b"id", "importance", b"importance", "is_abstraction", b"is_abstraction", "key", b"key", "kind", b"kind", "last_observed_at", b"last_observed_at", "leaves_at", b"leaves_at", "line", b"line", "metadata", b"metadata", "observation_count", b"observation_count", "occurs_at", b"occurs_at", "pinned", b"pinned", "priority", b"priority", "retired_by", b"retired_by", "retrievability", b"retrievability", "section", b"section", "source", b"source", "state", b"state", "subject", b"subject", "text", b"text", "thread", b"thread", "trust", b"trust", "use_count", b"use_count", "valid_from", b"valid_from", "valid_to", b"valid_to"]) -> None: ...
 
 Global___Memory: typing_extensions.TypeAlias = Memory
 
