@@ -261,6 +261,8 @@ class EdgeType(StrEnum):
     KEPT_APART = "KEPT_APART"
     # From an abstraction to a note outside it, whose topic it names.
     MENTIONS = "MENTIONS"
+    # From the earlier to the later of two notes that a language model is asked about.
+    REFERRED = "REFERRED"
     # From a belief to the turn that it was cut from, and to a turn that it quotes to be understood.
     SAID_IN = "SAID_IN"
     QUOTES = "QUOTES"
@@ -284,7 +286,7 @@ class Edge:
     type: EdgeType
     start: str
     end: str
-    # An Association, or what decided a retirement.
+    # An Association, what decided a retirement, or the answer to a referral.
     kind: str = ""
     at: datetime
     # As it was at `at`.
@@ -303,6 +305,8 @@ class Edge:
     confirmed: bool | None = None
     # The judge whose verdict a dispute or a retirement rests on. Format 1 did not record it.
     judge_version: str | None = None
+    # For a referral: where in the earlier note the part that ends lies.
+    span: tuple[int, int] | None = None
 
     @property
     def key(self) -> EdgeKey:

@@ -16,7 +16,7 @@ from ebbtide import Client
 from ebbtide.api.embedded import running_service
 from ebbtide.api.llm_settings import check_llm_settings
 from ebbtide.models.language_model.endpoint import Endpoint
-from ebbtide.models.language_model.exam import KNOWN_PAIRS, Exam
+from ebbtide.models.language_model.exam import Exam
 from ebbtide.models.language_model.question import ask
 from ebbtide.settings import Neo4jSettings, Settings
 
@@ -41,11 +41,11 @@ class _Overheard(Endpoint):
 
 async def _try_pairs(settings: Settings, count: int, seed: int) -> None:
     endpoint, exam = _Overheard(settings), Exam()
-    for pair in KNOWN_PAIRS:
+    while not (exam.is_passed or exam.failure):
+        pair = exam.next_pair
         answer = await ask(endpoint, pair.earlier, pair.later)
         print(f"{pair.choice:10} -> {answer.choice:10} {endpoint.last_reply[:110]!r}", flush=True)
-        if not exam.failure:
-            exam.mark(answer)
+        exam.mark(answer)
     print(exam.failure or "It passes the known pairs.")
 
     with HELD_OUT.open(encoding="utf-8") as lines:

@@ -1,5 +1,6 @@
 """What the second look asks of the store."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from ebbtide_graph.records import Memory
@@ -7,13 +8,14 @@ from ebbtide_graph.store import Store
 
 
 async def due_ids(
-    store: Store, namespace: str, version: str, limit: int, after: Memory | None = None
+    store: Store, namespace: str, versions: Sequence[str], limit: int, after: Memory | None = None
 ) -> list[str]:
-    """The memories that this judge has not looked at, in the order in which they were observed."""
+    """The memories that no such judge has looked at, in the order in which they were observed."""
     return await store.database.read_ids(
         "ingest/second_look_due",
         namespace=namespace,
-        version=version,
+        first=min(versions),
+        last=max(versions),
         after=after
         and [after.marks.judge_version, after.last_observed_at.astimezone(UTC), after.sequence],
         limit=limit,

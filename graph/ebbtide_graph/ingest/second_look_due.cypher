@@ -3,7 +3,7 @@ UNWIND ['judged', 'unjudged'] AS kind
 CALL (kind) {
   MATCH (m:Memory)
   USING INDEX SEEK m:Memory(namespace, kind, judge_version, last_observed_at, sequence)
-  WHERE m.namespace = $namespace AND m.kind = kind AND m.judge_version < $version
+  WHERE m.namespace = $namespace AND m.kind = kind AND m.judge_version < $first
     AND m.last_observed_at IS NOT NULL AND m.sequence IS NOT NULL
     AND ($after IS NULL OR [m.judge_version, m.last_observed_at, m.sequence] > $after)
   RETURN m
@@ -11,7 +11,7 @@ CALL (kind) {
   UNION ALL
   MATCH (m:Memory)
   USING INDEX SEEK m:Memory(namespace, kind, judge_version, last_observed_at, sequence)
-  WHERE m.namespace = $namespace AND m.kind = kind AND m.judge_version > $version
+  WHERE m.namespace = $namespace AND m.kind = kind AND m.judge_version > $last
     AND m.last_observed_at IS NOT NULL AND m.sequence IS NOT NULL
     AND ($after IS NULL OR [m.judge_version, m.last_observed_at, m.sequence] > $after)
   RETURN m

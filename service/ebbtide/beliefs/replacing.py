@@ -45,7 +45,7 @@ async def replace_belief(
         draft,
         old_id,
         at=at,
-        reason=what_changed(earlier, verdict.ended, later),
+        reason=verdict.credited(what_changed(earlier, verdict.ended, later)),
         cause=Cause.JUDGE,
         successor_id=successor_id,
         confidence=verdict.confidence,
@@ -90,7 +90,9 @@ async def _excerpts(draft: Draft, memory_id: str) -> list[Observation]:
 
 def _standing(earlier: Reading, later: Reading, verdict: Verdict) -> list[Claim]:
     """The facts that still hold. None if the later note says them all again."""
-    standing = [each for each in earlier.facts if verdict.partial and each not in verdict.ended]
+    # In a note that the reader cannot read, any claim may be a fact.
+    facts = earlier.facts or earlier.claims
+    standing = [each for each in facts if verdict.partial and each not in verdict.ended]
     own = [topic_words(earlier.words_of(each)) for each in standing]
     said = [topic_words(later.words_of(each)) for each in later.facts]
     # Words that are scattered over several claims do not say it again.

@@ -5,7 +5,7 @@ waits for one: upkeep/consulting.py does the asking.
 from collections.abc import Sequence
 
 from ebbtide.core.context import Context
-from ebbtide.core.reading import statements
+from ebbtide.ingest.rivals import possible_rivals
 from ebbtide.ingest.rules.shortlist import Neighbour, shortlist
 from ebbtide.models.judge.verdicts import Look, Verdict
 from ebbtide.models.language_model.question import Answer, Choice
@@ -16,7 +16,7 @@ from ebbtide.models.language_model.verdicts import (
     verdict_of,
 )
 from ebbtide.reading.claims import Reading
-from ebbtide.reading.scope import Statement, is_part_of_a_log
+from ebbtide.reading.scope import Statement
 from ebbtide.reading.wording import topic_words
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.ingest.lookups import Nearby
@@ -45,14 +45,8 @@ async def unread_rivals(
     """The likeliest rivals that only a language model can weigh. Few, as each costs a request."""
     if not context.has_language_model:
         return []
-    by_cosine = sorted(found, key=lambda each: (each.cosine, each.judged_text))
-    beliefs = list({each.id: each for each in by_cosine if not (key and each.key)}.values())
-    around = await statements(context.reader, beliefs)
-    if is_part_of_a_log(note.reading, (each.reading for each in around)):
-        return []
-    rivals = [
-        x for x, said in zip(beliefs, around, strict=True) if can_be_rivals_unread(note, said)
-    ]
+    around = await possible_rivals(context, note, key, found)
+    rivals = [each for each, said in around if can_be_rivals_unread(note, said)]
     neighbours = [Neighbour(topic_words(each.judged_text), each.cosine) for each in rivals]
     return [
         rivals[at].id for at in shortlist(topic_words(note.reading.text), neighbours, Look.QUICK)

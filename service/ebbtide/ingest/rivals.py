@@ -19,19 +19,26 @@ from ebbtide_graph.ingest.lookups import Nearby
 async def likely_rivals(
     context: Context, note: Statement, key: str | None, found: Sequence[Nearby], look: Look
 ) -> list[str]:
-    """Ids, the most promising first. Beliefs under two keys are never rivals."""
+    """Ids, the most promising first."""
+    comparable = [
+        (belief.id, Neighbour(said.reading.topics, belief.cosine))
+        for belief, said in await possible_rivals(context, note, key, found)
+        if said.reading.facts and share_a_scope(note, said)
+    ]
+    chosen = shortlist(note.reading.topics, [each for _, each in comparable], look)
+    return [comparable[at][0] for at in chosen]
+
+
+async def possible_rivals(
+    context: Context, note: Statement, key: str | None, found: Sequence[Nearby]
+) -> list[tuple[Nearby, Statement]]:
+    """Beliefs under two keys are never rivals, and a line of a log has none."""
     by_cosine = sorted(found, key=lambda each: (each.cosine, each.judged_text))
     beliefs = list({each.id: each for each in by_cosine if not (key and each.key)}.values())
     around = await statements(context.reader, beliefs)
     if is_part_of_a_log(note.reading, (each.reading for each in around)):
         return []
-    comparable = [
-        (belief.id, Neighbour(said.reading.topics, belief.cosine))
-        for belief, said in zip(beliefs, around, strict=True)
-        if said.reading.facts and share_a_scope(note, said)
-    ]
-    chosen = shortlist(note.reading.topics, [each for _, each in comparable], look)
-    return [comparable[at][0] for at in chosen]
+    return [*zip(beliefs, around, strict=True)]
 
 
 async def weigh(

@@ -14,6 +14,13 @@ from ebbtide.beliefs.evidence import with_reading
 from ebbtide.core.context import Context
 from ebbtide.core.job import Backlog, Job, Page
 from ebbtide.core.reading import prepare, statements
+from ebbtide.ingest.referrals import (
+    Referrals,
+    can_be_weighed,
+    current_versions,
+    look_version,
+    unread_rivals,
+)
 from ebbtide.ingest.rivals import likely_rivals, weigh
 from ebbtide.ingest.second_look_actions import Rulings, is_believed, rests_on_a_verdict
 from ebbtide.models.judge.verdicts import Look, Relation, Verdict
@@ -34,12 +41,14 @@ class SecondLook:
     name = "second_look"
 
     async def backlog(self, context: Context, namespace: Namespace, now: datetime) -> Backlog:
-        ids = await due_ids(context.store, namespace.name, context.judge.version, MOST_COUNTED)
+        ids = await due_ids(context.store, namespace.name, current_versions(context), MOST_COUNTED)
         return Backlog(len(ids))
 
     async def run_page(self, context: Context, draft: Draft, cursor: object | None) -> Page:
         after = cursor if isinstance(cursor, Memory) else None
-        ids = await due_ids(draft.store, draft.namespace, context.judge.version, PAGE_SIZE, after)
+        ids = await due_ids(
+            draft.store, draft.namespace, current_versions(context), PAGE_SIZE, after
+        )
         page = await draft.load(ids)
         look = _Look(context, draft)
         for memory in page:
@@ -70,15 +79,18 @@ class _Look:
         self._draft = draft
         self._version = context.judge.version
         self._rulings = Rulings(context, draft)
+        self._referrals = Referrals(context, draft)
 
     async def at(self, memory_id: str) -> None:
         draft = self._draft
         memory = await self._with_its_speaker(draft.memories[memory_id])
-        if memory.marks.judge_version or not memory.reading:
+        if not memory.reading:
+            await self._referrals.drop(memory_id)
+        if memory.marks.judge_version not in ("", self._version) or not memory.reading:
             # It was read by an earlier reader, or by none.
             [reading] = await self._context.reader.read([memory.judged_text])
             memory = with_reading(memory, reading)
-        memory = draft.save(memory.with_marks(judge_version=self._version))
+        memory = draft.save(memory.with_marks(judge_version=look_version(self._context)))
         if memory.kind is not Kind.JUDGED:
             return
         # Someone undid a decision about these pairs, which no judge overrules.
@@ -114,6 +126,12 @@ class _Look:
         current = {e.other_end(memory.id) for e in disputes if e.judge_version == self._version}
         rivals = await draft.load(edge.other_end(memory.id) for edge in disputes)
         settled = kept_apart | current | {memory.id}
+        if self._context.has_language_model:
+            # These need no new ruling, but may be from before there was anyone to refer them to.
+            await self._weigh(
+                [sorted((x, memory), key=_recency) for x in rivals if x.id in current]
+            )
+        rivals += await self._referrals.answered_about(memory.id)
         if memory.state is not State.ARCHIVED:
             rivals += await self._likely_rivals(memory, settled)
         rivals = list({x.id: x for x in rivals if self._is_ready(x, memory, settled)}.values())
@@ -127,12 +145,17 @@ class _Look:
 
     async def _weigh(self, pairs: Sequence[Sequence[Memory]]) -> list[Verdict]:
         said = await statements(self._context.reader, [each for pair in pairs for each in pair])
-        return await weigh(self._context, [*zip(said[::2], said[1::2], strict=True)], Look.SECOND)
+        both = [*zip(said[::2], said[1::2], strict=True)]
+        verdicts = await weigh(self._context, both, Look.SECOND)
+        return [
+            await self._referrals.final_word(*each)
+            for each in zip(pairs, both, verdicts, strict=True)
+        ]
 
     async def _likely_rivals(self, memory: Memory, settled: set[str]) -> list[Memory]:
         context, draft = self._context, self._draft
         [said] = await statements(context.reader, [memory])
-        if not said.reading.facts:
+        if not can_be_weighed(context, said.reading):
             return []
         [prepared] = await prepare(context, [said.reading])
         probe = lookups.Probe(
@@ -149,7 +172,9 @@ class _Look:
             if self._is_ready(each, memory, settled)
         }
         found = [each for each in found if each.id in ready]
-        chosen = await likely_rivals(context, said, memory.key, found, Look.SECOND)
+        chosen = await unread_rivals(context, said, memory.key, found)
+        if said.reading.facts:
+            chosen += await likely_rivals(context, said, memory.key, found, Look.SECOND)
         [own, *others] = await draft.views([memory.id, *chosen])
         # The sources of one abstraction were found to say the same.
         return [
@@ -161,7 +186,7 @@ class _Look:
 
     def _is_ready(self, rival: Memory, memory: Memory, settled: set[str]) -> bool:
         """A later note that is due meets this one in its own turn, so chains form in order."""
-        is_due = rival.marks.judge_version != self._version
+        is_due = rival.marks.judge_version not in current_versions(self._context)
         has_a_turn = is_due and _recency(rival) > _recency(memory)
         return rival.id not in settled and not has_a_turn and is_believed(self._draft, rival.id)
 
