@@ -2,6 +2,7 @@
 
 from ebbtide.client import AsyncClient, Client
 from ebbtide.client.documents import DocumentResult
+from ebbtide.client.entities import Entity, Neighbour
 from ebbtide.client.results import (
     Brief,
     ConversationResult,
@@ -35,11 +36,13 @@ __all__ = [
     "Dispute",
     "DocumentResult",
     "EbbtideError",
+    "Entity",
     "Event",
     "Hit",
     "Hits",
     "Kind",
     "Memory",
+    "Neighbour",
     "Observation",
     "Outcome",
     "Period",

@@ -6,13 +6,21 @@ from ebbtide.client.batches import BatchCalls
 from ebbtide.client.blocking import BlockingTransport
 from ebbtide.client.conversations import ConversationCalls
 from ebbtide.client.documents import DocumentCalls
+from ebbtide.client.entities import EntityCalls
 from ebbtide.client.memory import MemoryCalls
 from ebbtide.client.review import ReviewCalls
 from ebbtide.client.upkeep import UpkeepCalls
 
 
 class _AllCalls(
-    MemoryCalls, BatchCalls, ConversationCalls, DocumentCalls, AdminCalls, UpkeepCalls, ReviewCalls
+    MemoryCalls,
+    EntityCalls,
+    BatchCalls,
+    ConversationCalls,
+    DocumentCalls,
+    AdminCalls,
+    UpkeepCalls,
+    ReviewCalls,
 ):
     pass
 

@@ -832,6 +832,121 @@ class BriefResponse(google.protobuf.message.Message):
 Global___BriefResponse: typing_extensions.TypeAlias = BriefResponse
 
 @typing.final
+class GetEntityRequest(google.protobuf.message.Message):
+    """Names an entity."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: builtins.int
+    NAME_FIELD_NUMBER: builtins.int
+    SUBJECT_FIELD_NUMBER: builtins.int
+    SOURCE_FIELD_NUMBER: builtins.int
+    LIMIT_FIELD_NUMBER: builtins.int
+    namespace: builtins.str
+    """The tenant."""
+    name: builtins.str
+    """Required. Any form of its name, in any letter case, or words such as "my sister"."""
+    subject: builtins.str
+    """Only memories about this subject. Unset means every subject."""
+    source: builtins.str
+    """The speaker whom "my" means. If unset, the user, or else the only speaker who has said it."""
+    limit: builtins.int
+    """The most current beliefs to return, and the most former ones: 50 if unset, at most 1,000."""
+    def __init__(
+        self,
+        *,
+        namespace: builtins.str = ...,
+        name: builtins.str = ...,
+        subject: builtins.str | None = ...,
+        source: builtins.str | None = ...,
+        limit: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_source", b"_source", "_subject", b"_subject", "source", b"source", "subject", b"subject"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_source", b"_source", "_subject", b"_subject", "limit", b"limit", "name", b"name", "namespace", b"namespace", "source", b"source", "subject", b"subject"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_source", b"_source"]) -> typing.Literal["source"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_subject", b"_subject"]) -> typing.Literal["subject"] | None: ...
+
+Global___GetEntityRequest: typing_extensions.TypeAlias = GetEntityRequest
+
+@typing.final
+class Neighbour(google.protobuf.message.Message):
+    """An entity that is named beside another."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    MEMORY_IDS_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """Its fullest name."""
+    @property
+    def memory_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Up to 20 current beliefs that name both."""
+
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        memory_ids: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["memory_ids", b"memory_ids", "name", b"name"]) -> None: ...
+
+Global___Neighbour: typing_extensions.TypeAlias = Neighbour
+
+@typing.final
+class GetEntityResponse(google.protobuf.message.Message):
+    """What is known of an entity."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    OTHER_NAMES_FIELD_NUMBER: builtins.int
+    CURRENT_FIELD_NUMBER: builtins.int
+    FORMER_FIELD_NUMBER: builtins.int
+    NEIGHBOURS_FIELD_NUMBER: builtins.int
+    NAMESAKES_FIELD_NUMBER: builtins.int
+    CUT_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """Its fullest name."""
+    cut: builtins.bool
+    """It has more beliefs than the limit, or than fit in 4 MiB."""
+    @property
+    def other_names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The other names that stand for it."""
+
+    @property
+    def current(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[ebbtide.v1.resources_pb2.Memory]:
+        """The beliefs that name it and still hold, latest first."""
+
+    @property
+    def former(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[ebbtide.v1.resources_pb2.Memory]:
+        """Those that have ended, latest first."""
+
+    @property
+    def neighbours(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Neighbour]:
+        """Up to 50 entities that `current` names too, the most often named first."""
+
+    @property
+    def namesakes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Other entities that the name might mean. Their beliefs are not included."""
+
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        other_names: collections.abc.Iterable[builtins.str] | None = ...,
+        current: collections.abc.Iterable[ebbtide.v1.resources_pb2.Memory] | None = ...,
+        former: collections.abc.Iterable[ebbtide.v1.resources_pb2.Memory] | None = ...,
+        neighbours: collections.abc.Iterable[Global___Neighbour] | None = ...,
+        namesakes: collections.abc.Iterable[builtins.str] | None = ...,
+        cut: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["current", b"current", "cut", b"cut", "former", b"former", "name", b"name", "namesakes", b"namesakes", "neighbours", b"neighbours", "other_names", b"other_names"]) -> None: ...
+
+Global___GetEntityResponse: typing_extensions.TypeAlias = GetEntityResponse
+
+@typing.final
 class GetMemoryRequest(google.protobuf.message.Message):
     """Names one memory."""
 

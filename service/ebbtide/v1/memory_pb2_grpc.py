@@ -69,6 +69,11 @@ class MemoryServiceStub(object):
                 request_serializer=ebbtide_dot_v1_dot_memory__pb2.BriefRequest.SerializeToString,
                 response_deserializer=ebbtide_dot_v1_dot_memory__pb2.BriefResponse.FromString,
                 _registered_method=True)
+        self.GetEntity = channel.unary_unary(
+                '/ebbtide.v1.MemoryService/GetEntity',
+                request_serializer=ebbtide_dot_v1_dot_memory__pb2.GetEntityRequest.SerializeToString,
+                response_deserializer=ebbtide_dot_v1_dot_memory__pb2.GetEntityResponse.FromString,
+                _registered_method=True)
         self.GetMemory = channel.unary_unary(
                 '/ebbtide.v1.MemoryService/GetMemory',
                 request_serializer=ebbtide_dot_v1_dot_memory__pb2.GetMemoryRequest.SerializeToString,
@@ -169,6 +174,14 @@ class MemoryServiceServicer(object):
 
     def Brief(self, request, context):
         """Gives text for a prompt: what holds now about a question or, with none, a profile.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetEntity(self, request, context):
+        """Gives what holds of a person, firm, place or other named thing, what used to, and the things
+        that are named beside it. NOT_FOUND if no memory names it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -277,6 +290,11 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Brief,
                     request_deserializer=ebbtide_dot_v1_dot_memory__pb2.BriefRequest.FromString,
                     response_serializer=ebbtide_dot_v1_dot_memory__pb2.BriefResponse.SerializeToString,
+            ),
+            'GetEntity': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetEntity,
+                    request_deserializer=ebbtide_dot_v1_dot_memory__pb2.GetEntityRequest.FromString,
+                    response_serializer=ebbtide_dot_v1_dot_memory__pb2.GetEntityResponse.SerializeToString,
             ),
             'GetMemory': grpc.unary_unary_rpc_method_handler(
                     servicer.GetMemory,
@@ -496,6 +514,33 @@ class MemoryService(object):
             '/ebbtide.v1.MemoryService/Brief',
             ebbtide_dot_v1_dot_memory__pb2.BriefRequest.SerializeToString,
             ebbtide_dot_v1_dot_memory__pb2.BriefResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetEntity(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ebbtide.v1.MemoryService/GetEntity',
+            ebbtide_dot_v1_dot_memory__pb2.GetEntityRequest.SerializeToString,
+            ebbtide_dot_v1_dot_memory__pb2.GetEntityResponse.FromString,
             options,
             channel_credentials,
             insecure,

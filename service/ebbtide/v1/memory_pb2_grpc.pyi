@@ -121,6 +121,22 @@ _MemoryServiceBriefType = typing_extensions.TypeVar(
     ],
 )
 
+_MemoryServiceGetEntityType = typing_extensions.TypeVar(
+    '_MemoryServiceGetEntityType',
+    grpc.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.GetEntityRequest,
+        ebbtide.v1.memory_pb2.GetEntityResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.GetEntityRequest,
+        ebbtide.v1.memory_pb2.GetEntityResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.GetEntityRequest,
+        ebbtide.v1.memory_pb2.GetEntityResponse,
+    ],
+)
+
 _MemoryServiceGetMemoryType = typing_extensions.TypeVar(
     '_MemoryServiceGetMemoryType',
     grpc.UnaryUnaryMultiCallable[
@@ -281,7 +297,7 @@ _MemoryServiceRestoreType = typing_extensions.TypeVar(
     ],
 )
 
-class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServiceRememberManyType, _MemoryServiceRememberConversationType, _MemoryServiceRememberDocumentType, _MemoryServiceRecallType, _MemoryServiceBriefType, _MemoryServiceGetMemoryType, _MemoryServiceListMemoriesType, _MemoryServiceUpdateMemoryType, _MemoryServiceGetHistoryType, _MemoryServiceLinkType, _MemoryServiceFeedbackType, _MemoryServiceResolveType, _MemoryServiceForgetType, _MemoryServiceRetractType, _MemoryServiceRestoreType]):
+class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServiceRememberManyType, _MemoryServiceRememberConversationType, _MemoryServiceRememberDocumentType, _MemoryServiceRecallType, _MemoryServiceBriefType, _MemoryServiceGetEntityType, _MemoryServiceGetMemoryType, _MemoryServiceListMemoriesType, _MemoryServiceUpdateMemoryType, _MemoryServiceGetHistoryType, _MemoryServiceLinkType, _MemoryServiceFeedbackType, _MemoryServiceResolveType, _MemoryServiceForgetType, _MemoryServiceRetractType, _MemoryServiceRestoreType]):
     """Writes, finds and corrects memories.
 
     Every call carries the header "authorization: Bearer KEY". Every request names a namespace: up
@@ -314,6 +330,10 @@ class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServic
         grpc.UnaryUnaryMultiCallable[
             ebbtide.v1.memory_pb2.BriefRequest,
             ebbtide.v1.memory_pb2.BriefResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            ebbtide.v1.memory_pb2.GetEntityRequest,
+            ebbtide.v1.memory_pb2.GetEntityResponse,
         ],
         grpc.UnaryUnaryMultiCallable[
             ebbtide.v1.memory_pb2.GetMemoryRequest,
@@ -384,6 +404,10 @@ class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServic
             ebbtide.v1.memory_pb2.BriefResponse,
         ],
         grpc.aio.UnaryUnaryMultiCallable[
+            ebbtide.v1.memory_pb2.GetEntityRequest,
+            ebbtide.v1.memory_pb2.GetEntityResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
             ebbtide.v1.memory_pb2.GetMemoryRequest,
             ebbtide.v1.memory_pb2.GetMemoryResponse,
         ],
@@ -449,6 +473,11 @@ class MemoryServiceStub(typing.Generic[_MemoryServiceRememberType, _MemoryServic
     Brief: _MemoryServiceBriefType
     """Gives text for a prompt: what holds now about a question or, with none, a profile."""
 
+    GetEntity: _MemoryServiceGetEntityType
+    """Gives what holds of a person, firm, place or other named thing, what used to, and the things
+    that are named beside it. NOT_FOUND if no memory names it.
+    """
+
     GetMemory: _MemoryServiceGetMemoryType
     """Reads one memory, in any state, by id or by key."""
 
@@ -505,6 +534,10 @@ MemoryServiceAsyncStub: typing_extensions.TypeAlias = MemoryServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
         ebbtide.v1.memory_pb2.BriefRequest,
         ebbtide.v1.memory_pb2.BriefResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        ebbtide.v1.memory_pb2.GetEntityRequest,
+        ebbtide.v1.memory_pb2.GetEntityResponse,
     ],
     grpc.aio.UnaryUnaryMultiCallable[
         ebbtide.v1.memory_pb2.GetMemoryRequest,
@@ -609,6 +642,16 @@ class MemoryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[ebbtide.v1.memory_pb2.BriefResponse, collections.abc.Awaitable[ebbtide.v1.memory_pb2.BriefResponse]]:
         """Gives text for a prompt: what holds now about a question or, with none, a profile."""
+
+    @abc.abstractmethod
+    def GetEntity(
+        self,
+        request: ebbtide.v1.memory_pb2.GetEntityRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[ebbtide.v1.memory_pb2.GetEntityResponse, collections.abc.Awaitable[ebbtide.v1.memory_pb2.GetEntityResponse]]:
+        """Gives what holds of a person, firm, place or other named thing, what used to, and the things
+        that are named beside it. NOT_FOUND if no memory names it.
+        """
 
     @abc.abstractmethod
     def GetMemory(
