@@ -37,6 +37,8 @@ class Kind(StrEnum):
     UNJUDGED = "unjudged"
     ABSTRACTION = "abstraction"
     TURN = "turn"
+    # Of a document. The judge may dispute it, and only a new version or a caller retires it.
+    PIECE = "piece"
 
 
 class Placing(StrEnum):
@@ -98,6 +100,8 @@ class Marks:
     unswept: bool = False
     # The judge that last weighed it. With any other, or none, it is due a second look.
     judge_version: str = ""
+    # For a piece: its document's current version has it, even if a caller has retired it.
+    in_version: bool | None = None
     # When the cascade must next look at it.
     due_at: datetime | None = None
     leaves_at: datetime | None = None
@@ -152,6 +156,11 @@ class Memory:
     subject: str = ""
     key: str | None = None
     state: State = State.ACTIVE
+
+    # Where a piece stands: its document's name, its headings and its first line.
+    document: str | None = None
+    section: str | None = None
+    line: int | None = None
 
     # Copied from the latest observation.
     source: str = ""

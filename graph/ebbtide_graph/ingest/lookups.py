@@ -46,6 +46,7 @@ class Nearby:
     last_observed_at: datetime
     key: str | None
     cosine: float
+    document: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,6 +5,7 @@ WHERE ($subject IS NULL OR m.subject = $subject) AND NOT m.forgotten AND NOT m.s
   AND (size($conditions) = 0 OR EXISTS { MATCH (m)<-[:SUPPORTS]-(o) WHERE /* o meets $conditions */ })
 LET part = CASE
   WHEN m.pinned OR m.importance > 0.5 THEN 'important'
+  WHEN m.kind = 'piece' THEN null
   WHEN m.reading CONTAINS '"tasks"' THEN 'tasks'
   WHEN m.occurs_until > $now AND m.occurs_at > m.valid_from THEN 'coming'
   // A plan for a day that has passed is no lasting fact.

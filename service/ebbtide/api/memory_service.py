@@ -2,8 +2,9 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
+from dataclasses import asdict
 
-from ebbtide.api import conversations, messages, validation
+from ebbtide.api import conversations, documents, messages, validation
 from ebbtide.api.fitting import fitting
 from ebbtide.api.gate import Call
 from ebbtide.api.note_stream import NoteStream
@@ -14,6 +15,7 @@ from ebbtide.beliefs.restore import restore
 from ebbtide.core.context import Context
 from ebbtide.errors import EbbtideError, InvalidArgumentError
 from ebbtide.ingest.conversation import remember_conversation
+from ebbtide.ingest.document import remember_document
 from ebbtide.ingest.writer import Writer
 from ebbtide.recall.answering import recall
 from ebbtide.recall.briefing import brief
@@ -61,6 +63,14 @@ class MemoryService(MemoryServiceServicer):
         with self._context.traffic.request():
             stored = await remember_conversation(self._context, conversation)
         return conversations.response(turns, stored, self._context.clock())
+
+    async def RememberDocument(
+        self, request: pb.RememberDocumentRequest, context: Call
+    ) -> pb.RememberDocumentResponse:
+        version = documents.version(request)
+        with self._context.traffic.request():
+            applied = await remember_document(self._context, version)
+        return pb.RememberDocumentResponse(**asdict(applied))
 
     async def Brief(self, request: pb.BriefRequest, context: Call) -> pb.BriefResponse:
         question = validation.brief_question(request)

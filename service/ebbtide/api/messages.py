@@ -65,6 +65,9 @@ def memory(view: MemoryView, now: datetime) -> resources_pb2.Memory:
         abstraction_id=view.abstraction_id or "",
         leaves_at=timestamp(record.marks.leaves_at),
         occurs_at=timestamp(record.occurs_at),
+        document=record.document or "",
+        section=record.section or "",
+        line=record.line or 0,
         kind=_KINDS.get(kind_of(record.reading), resources_pb2.KIND_UNSPECIFIED),
     )
 

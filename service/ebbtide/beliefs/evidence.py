@@ -49,6 +49,28 @@ def transcribe(draft: Draft, arrival: Arrival) -> Observation:
     return observation
 
 
+def create_piece(draft: Draft, arrival: Arrival, section: str, line: int) -> Memory:
+    """Keeps a piece of the document that its source names, with nothing for a dream to do."""
+    _, memory = _first_observed(draft, arrival)
+    return draft.save(
+        replace(
+            with_reading(memory, arrival.reading),
+            kind=Kind.PIECE,
+            document=arrival.note.source,
+            section=section,
+            line=line,
+            marks=Marks(provisional=False, in_version=True),
+        )
+    )
+
+
+def relabelled(draft: Draft, piece: Memory, arrival: Arrival) -> Memory:
+    """A piece came again with other metadata. That says nothing new, so it is not reinforced."""
+    observation = _observe(draft, arrival, piece.id)
+    count = piece.observation_count + 1
+    return replace(piece, metadata_json=observation.metadata_json, observation_count=count)
+
+
 def with_reading(memory: Memory, reading: Reading) -> Memory:
     date = date_spoken_of(reading, memory.valid_from)
     return replace(

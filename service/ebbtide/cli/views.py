@@ -29,6 +29,7 @@ def _facts(memory: Memory) -> Text:
     facts = [
         memory.id,
         memory.subject and f"about {memory.subject}",
+        memory.document and f"{memory.document}:{memory.line}",
         memory.key and f"key {memory.key}",
         memory.observation_count > 1 and f"seen {memory.observation_count:,} times",
         memory.is_abstraction and "abstraction",
@@ -64,6 +65,7 @@ def details(memory: Memory) -> Iterator[RenderableType]:
         "speaks of": memory.occurs_at and f"{memory.occurs_at:%Y-%m-%d}",
         "key": memory.key,
         "source": memory.source,
+        "line": memory.line,
         "thread": memory.thread,
         "metadata": memory.metadata and json.dumps(memory.metadata, ensure_ascii=False),
         "since": local_time(memory.valid_from),

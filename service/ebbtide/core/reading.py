@@ -39,6 +39,8 @@ class Belief(Protocol):
     def thread(self) -> str: ...
     @property
     def last_observed_at(self) -> datetime: ...
+    @property
+    def document(self) -> str | None: ...
 
 
 async def prepare(
@@ -71,6 +73,7 @@ async def statements(reader: Reader, beliefs: Sequence[Belief]) -> list[Statemen
             each.source,
             each.thread,
             each.last_observed_at,
+            is_piece=each.document is not None,
         )
         for each in beliefs
     ]

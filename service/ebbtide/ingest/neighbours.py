@@ -83,7 +83,7 @@ class Neighbourhood:
             each
             for each in found
             if each.ends_at > arrival.at
-            and each.kind is not Kind.TURN
+            and each.kind not in (Kind.TURN, Kind.PIECE)
             and (each.source == source or not is_personal)
             and not mean_other_days(text, arrival.at, text, each.last_observed_at)
         ]

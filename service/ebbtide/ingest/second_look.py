@@ -187,7 +187,7 @@ class _Look:
     def _is_ready(self, rival: Memory, memory: Memory, settled: set[str]) -> bool:
         """A later note that is due meets this one in its own turn, so chains form in order."""
         is_due = rival.marks.judge_version not in current_versions(self._context)
-        has_a_turn = is_due and _recency(rival) > _recency(memory)
+        has_a_turn = is_due and rival.kind is not Kind.PIECE and _recency(rival) > _recency(memory)
         return rival.id not in settled and not has_a_turn and is_believed(self._draft, rival.id)
 
 

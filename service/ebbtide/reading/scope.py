@@ -23,6 +23,8 @@ class Statement:
     source: str
     thread: str
     at: datetime
+    # Its source is a document, whose "we" may be anyone who reads it.
+    is_piece: bool = False
 
 
 def is_assistant(source: str) -> bool:
@@ -32,7 +34,7 @@ def is_assistant(source: str) -> bool:
 def _have_different_speakers(one: Statement, other: Statement) -> bool:
     speakers = [speaker(each.reading.text, each.source) for each in (one, other)]
     is_personal = None not in speakers or one.reading.lacks_subject or other.reading.lacks_subject
-    return is_personal and one.source != other.source
+    return is_personal and one.source != other.source and not (one.is_piece or other.is_piece)
 
 
 def share_a_scope(one: Statement, other: Statement) -> bool:

@@ -84,7 +84,8 @@ def speaker_of(memory: Memory) -> str | None:
 
 def must_stand_alone(memory: Memory) -> bool:
     is_severe = memory.importance >= SEVERE_IMPORTANCE and not memory.is_abstraction
-    return memory.pinned or memory.key is not None or memory.expires_at is not None or is_severe
+    is_named = memory.key is not None or memory.document is not None
+    return memory.pinned or is_named or memory.expires_at is not None or is_severe
 
 
 def can_be_folded(memory: Memory, policy: Policy, now: datetime) -> bool:

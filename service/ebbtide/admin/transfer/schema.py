@@ -88,7 +88,7 @@ _MEMORY = Schema(
     unhelpful_count forgotten stability difficulty reviewed_at use_count last_used_at last_recall_id
     unscored_uses provisional spared stale unswept due_at leaves_at cascade_stamp standing helped_at
     boosted_at rewarded_count connected_at placing shape set_apart support cohesion
-    occurs_at occurs_until judge_version""",
+    occurs_at occurs_until document section line in_version judge_version""",
     left_out=("namespace",),
 )
 _OBSERVATION = Schema(

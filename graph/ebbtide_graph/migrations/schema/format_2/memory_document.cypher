@@ -1,0 +1,1 @@
+CREATE INDEX memory_document IF NOT EXISTS FOR (m:Memory) ON (m.namespace, m.document)
