@@ -1,6 +1,7 @@
 """The connection to Neo4j: runs named statements, and fails fast when the server is away."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
@@ -16,9 +17,15 @@ from neo4j import (
 )
 from neo4j.exceptions import AuthError, DriverError, Neo4jError, TransientError
 
-from ebbtide_graph.errors import DatabaseStoppedError, StoreError, StoreUnavailableError
+from ebbtide_graph.errors import (
+    DatabaseStoppedError,
+    OutOfMemoryError,
+    StoreError,
+    StoreUnavailableError,
+)
 from ebbtide_graph.rereading import PAUSES_SECONDS
 from ebbtide_graph.statements import statement
+from ebbtide_graph.turns import Turns
 
 Row = dict[str, Any]
 
@@ -26,7 +33,20 @@ DATABASE_STOPPED = (
     "Neo4j could not write, most often because its disk is full. Once there is room, the private "
     "Neo4j recovers by itself, and a Neo4j of your own needs a restart."
 )
+OUT_OF_MEMORY = (
+    "Neo4j ran out of memory. Give it a larger heap: EBBTIDE_NEO4J_HEAP sets the private Neo4j's, "
+    "and server.memory.heap.max_size that of a Neo4j of your own."
+)
+# Statements that run at once: in all, and for one tenant.
+MOST_STATEMENTS = 16
+MOST_FOR_ONE = 12
 
+_OUT_OF_MEMORY = (
+    "Neo.ClientError.General.TransactionOutOfMemoryError",
+    "Neo.TransientError.General.MemoryPoolOutOfMemoryError",
+    "Neo.TransientError.General.OutOfMemoryError",
+    "Neo.TransientError.General.TransactionMemoryLimit",
+)
 _FAILED_TO_WRITE = (
     "Neo.DatabaseError.Transaction.TransactionCommitFailed",
     "Neo.DatabaseError.Transaction.TransactionLogError",
@@ -64,6 +84,15 @@ class Database:
         self.name = database
         # While this says why the store cannot be used, every statement fails at once.
         self.outage: str | None = None
+        # Set from when a private Neo4j has died of too small a heap until it is back.
+        self.ran_out_of_memory = False
+        # A busy tenant leaves half of the cores to the others.
+        in_company = min(MOST_FOR_ONE, max(1, (os.cpu_count() or 1) // 2))
+        # Apart, because a write may wait for a lock whose holder still has to read.
+        self._turns = {
+            access: Turns(total=MOST_STATEMENTS, alone=MOST_FOR_ONE, in_company=in_company)
+            for access in (READ_ACCESS, WRITE_ACCESS)
+        }
         self._login = uri, username, password
         # On a cluster, a read must wait for this service's earlier writes.
         routed = uri.startswith("neo4j")
@@ -119,16 +148,22 @@ class Database:
             async with self._session(access) as session:
                 return await _rows(await session.run(statement(name), parameters))
 
-    def _session(self, access: str) -> AsyncSession:
+    @asynccontextmanager
+    async def _session(self, access: str) -> AsyncIterator[AsyncSession]:
+        """It opens in the current tenant's turn."""
         if self.outage:
             raise StoreUnavailableError(self.outage)
-        return self.driver.session(
-            database=self.name,
-            default_access_mode=access,
-            bookmark_manager=self._bookmarks,
-            fetch_size=-1,
-            disable_auto_commit_retries=True,
-        )
+        async with (
+            self._turns[access].take(),
+            self.driver.session(
+                database=self.name,
+                default_access_mode=access,
+                bookmark_manager=self._bookmarks,
+                fetch_size=-1,
+                disable_auto_commit_retries=True,
+            ) as session,
+        ):
+            yield session
 
 
 async def _rows(result: AsyncResult) -> list[Row]:
@@ -140,10 +175,12 @@ async def _rows(result: AsyncResult) -> list[Row]:
 def _unavailable_when_away() -> Iterator[None]:
     try:
         yield
-    except (DriverError, TransientError) as error:
-        cause = str(error).partition("\n")[0].rstrip(":")
-        raise StoreUnavailableError(f"Neo4j is not answering: {cause}") from error
-    except Neo4jError as error:
+    except (DriverError, Neo4jError) as error:
+        if isinstance(error, Neo4jError) and error.code in _OUT_OF_MEMORY:
+            raise OutOfMemoryError(OUT_OF_MEMORY) from error
+        if isinstance(error, DriverError | TransientError):
+            cause = str(error).partition("\n")[0].rstrip(":")
+            raise StoreUnavailableError(f"Neo4j is not answering: {cause}") from error
         if error.code in _FAILED_TO_WRITE:
             raise DatabaseStoppedError(DATABASE_STOPPED) from error
         if error.code not in _WORTH_ANOTHER_TRY and not error.is_retryable():

@@ -10,6 +10,14 @@ class DatabaseStoppedError(StoreUnavailableError):
     """Neo4j failed to write. It still runs, but refuses every statement until it is restarted."""
 
 
+class OutOfMemoryError(StoreUnavailableError):
+    """Neo4j's heap was too small for what it was asked."""
+
+
+class NamespaceFullError(StoreError):
+    """The notes would take the namespace past its size limit."""
+
+
 class NamespaceClosedError(StoreUnavailableError):
     """The namespace is being erased or imported, and takes no other writes meanwhile."""
 

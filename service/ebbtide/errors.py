@@ -36,7 +36,15 @@ class PermissionDeniedError(EbbtideError):
 
 
 class ResourceExhaustedError(EbbtideError):
+    """`retry_after` is the seconds to wait before another try, or None if waiting cannot help."""
+
     default_reason = "RESOURCE_EXHAUSTED"
+
+    def __init__(
+        self, message: str, *, reason: str | None = None, retry_after: float | None = None
+    ) -> None:
+        super().__init__(message, reason=reason)
+        self.retry_after = retry_after
 
 
 class UnavailableError(EbbtideError):

@@ -14,6 +14,9 @@ REASON_BYTES = 4 * KIB
 LABEL_BYTES = KIB
 NAMESPACE_CHARACTERS = 128
 CONDITIONS = 64
+# In all the conditions of one request. Each may be tested against every observation.
+CONDITION_VALUES = 1000
+CONDITION_BYTES = 128 * KIB
 RESULTS = 1000
 TURNS = 1000
 BRIEF_TOKENS = range(50, 32_001)

@@ -51,7 +51,10 @@ class Settings(BaseSettings):
     # Lets the service listen beyond loopback with no TLS, as behind a proxy that adds it.
     allow_plaintext: bool = False
     most_calls: int = Field(default=256, ge=1)
-    # Serves Prometheus metrics on this port of loopback.
+    # The private Neo4j's, as Java writes it.
+    neo4j_heap: str = Field(default="1g", pattern=r"^[1-9][0-9]*[mMgG]$")
+    # Where Prometheus metrics are served, if a port is given.
+    metrics_host: str = "127.0.0.1"
     metrics_port: int | None = Field(default=None, ge=1, le=65535)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     # An OpenAI-compatible endpoint, up to "/chat/completions". Unset means no language model.

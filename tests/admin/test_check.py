@@ -28,6 +28,9 @@ DAMAGE = {
     "pins_are_not_hidden": "SET new.pinned = true, new.state = 'suppressed'",
     "retired_beliefs_end": "REMOVE old.valid_to",
     "sequences_were_given_out": "SET new.sequence = 99",
+    "sizes_are_counted": (
+        "MATCH (n:Namespace {name: new.namespace}) SET n.max_size = 1000, n.size = 1"
+    ),
     "text_is_observed": "SET new.text = 'Rewritten.'",
     "wordings_are_indexed": "MATCH (new)<-[:OF]-(p) DETACH DELETE p",
 }

@@ -198,8 +198,11 @@ def test_overload_is_refused_and_cancelling_frees_the_work(
             for _ in range(2)
         ]
         assert all(begun.acquire(timeout=60) for _ in stuck)
-        with pytest.raises(errors.ResourceExhaustedError, match="limit is 4"):
-            tenant.status()
+        with pytest.raises(grpc.RpcError, match="limit is 4"):
+            memory_pb2_grpc.MemoryServiceStub(channel).GetMemory(
+                memory_pb2.GetMemoryRequest(namespace=memory.namespace, id="x"),
+                metadata=[("authorization", f"Bearer {made.secret}")],
+            )
         assert connect(to=small).status().version
         for call in stuck:
             call.cancel()

@@ -1,5 +1,9 @@
 """Writes a draft in one transaction, under its namespace's lock."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from ebbtide_graph.admin.sizes import SizeLimit, measure, size_of
 from ebbtide_graph.database import Row, Transaction
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.errors import LeaseLostError, NamespaceClosedError, RevisionMovedError
@@ -25,14 +29,40 @@ async def commit(draft: Draft, fence: int | None = None) -> None:
     if not steps and draft.policy == draft.base.policy:
         return
     async with draft.store.database.transaction() as transaction:
-        await lock_namespace(transaction, draft, fence)
-        for name, rows in steps:
-            await transaction.run(
-                name, namespace=draft.namespace, revision=draft.base.revision + 1, rows=rows
-            )
+        limit = await _lock_namespace(transaction, draft, fence)
+        async with _keeping_to(limit, transaction, draft):
+            for name, rows in steps:
+                await transaction.run(
+                    name, namespace=draft.namespace, revision=draft.base.revision + 1, rows=rows
+                )
 
 
-async def lock_namespace(transaction: Transaction, draft: Draft, fence: int | None = None) -> None:
+@asynccontextmanager
+async def _keeping_to(
+    limit: SizeLimit, transaction: Transaction, draft: Draft
+) -> AsyncIterator[None]:
+    """Only a caller's new notes are refused, so a full namespace can be corrected and tended."""
+    if not limit.max_size:
+        yield
+        return
+    new = draft.new_observations.values()
+    if any(rows for _, rows in draft.final_steps):
+        # These may delete or reword observations, which the draft does not see.
+        before = await measure(transaction, draft.memories)
+        yield
+        added = await measure(transaction, draft.memories) - before
+    else:
+        yield
+        added = sum(size_of(each.text, each.metadata_json) for each in new)
+    if draft.run_id is None and any(
+        not (each.excerpt_of or draft.memories[each.memory_id].is_abstraction) for each in new
+    ):
+        limit.check(draft.namespace, added)
+    if added:
+        await transaction.run("admin/sizes/add", namespace=draft.namespace, added=added)
+
+
+async def _lock_namespace(transaction: Transaction, draft: Draft, fence: int | None) -> SizeLimit:
     """Holds the lock until the transaction ends, and moves the revision."""
     [found] = await transaction.run(
         "commit/lock_namespace",
@@ -50,6 +80,7 @@ async def lock_namespace(transaction: Transaction, draft: Draft, fence: int | No
             f"The namespace {draft.namespace!r} is still {found['closed']}. An erasure ends by "
             "itself; an import that was cut short must be run again, or the namespace erased."
         )
+    return SizeLimit(size=found["size"], max_size=found["max_size"])
 
 
 def _steps(draft: Draft) -> dict[str, list[Row]]:

@@ -11,4 +11,5 @@ SET n.revision = coalesce(n.revision, 0) + 1,
       WHEN $requested_at IS NULL OR n.due_at < $requested_at THEN n.due_at
       ELSE $requested_at
     END
-RETURN n.revision AS revision, n.fence AS fence, n.closed AS closed
+RETURN n.revision AS revision, n.fence AS fence, n.closed AS closed,
+  coalesce(n.size, 0) AS size, coalesce(n.max_size, 0) AS max_size

@@ -11,6 +11,8 @@ from ebbtide_graph.private.home import Neo4jHome
 from ebbtide_graph.private.jars import NEO4J_VERSION
 from ebbtide_graph.private.watchdog import WatchedProcess
 
+OUT_OF_MEMORY_STATUS = 3
+
 _OPENED_PACKAGES = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
 
 
@@ -28,6 +30,8 @@ def neo4j_arguments(home: Neo4jHome, heap: str) -> list[str]:
     plain_version = ".".join(str(int(part)) for part in NEO4J_VERSION.split("."))
     return [
         f"-Xmx{heap}",
+        # A server that limps on after that answers nothing, and one that exits is started again.
+        "-XX:+ExitOnOutOfMemoryError",
         "--enable-native-access=ALL-UNNAMED",
         *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED_PACKAGES),
         "-Dio.netty.tryReflectionSetAccessible=true",

@@ -16,7 +16,7 @@ from ebbtide_graph.private.class_archive import ClassArchive
 from ebbtide_graph.private.errors import PrivateNeo4jError
 from ebbtide_graph.private.home import Endpoint, Launch, Neo4jHome
 from ebbtide_graph.private.jars import NEO4J_VERSION, fetch_jars, pinned_jars
-from ebbtide_graph.private.jvm import neo4j_arguments, run_java
+from ebbtide_graph.private.jvm import OUT_OF_MEMORY_STATUS, neo4j_arguments, run_java
 from ebbtide_graph.private.ports import Ports, choose_ports, is_listening
 from ebbtide_graph.private.watchdog import WatchedProcess, end_process
 
@@ -62,6 +62,12 @@ class PrivateNeo4j:
         """The JVM's process id, while it runs."""
         jvm = self._jvm
         return jvm.pid if jvm and jvm.exit_status is None else None
+
+    @property
+    def ran_out_of_memory(self) -> bool:
+        """Whether that is why the JVM has ended."""
+        jvm = self._jvm
+        return jvm is not None and jvm.exit_status == OUT_OF_MEMORY_STATUS
 
     @property
     def free_bytes(self) -> int:

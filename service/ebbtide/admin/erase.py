@@ -15,6 +15,7 @@ from ebbtide_graph.admin.status import namespace_statuses
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.errors import StoreUnavailableError
 from ebbtide_graph.records import Condition, Kind, Observation
+from ebbtide_graph.tenants import working_for
 
 RESUME_EVERY_SECONDS = 5
 
@@ -83,7 +84,8 @@ class Eraser:
                 pending = []
             for erasure in pending:
                 try:
-                    await self._finish(erasure)
+                    with working_for(erasure.namespace):
+                        await self._finish(erasure)
                 except StoreUnavailableError:
                     continue
                 except Exception:

@@ -20,7 +20,9 @@ _CALLS = {
         "UpkeepService": "Maintain Dream",
     },
     Access.ADMIN: {
-        "AdminService": "Erase EraseNamespace Export Import Check CreateKey ListKeys RevokeKey",
+        "AdminService": (
+            "Erase EraseNamespace Export Import Check CreateKey ListKeys RevokeKey SetSizeLimit"
+        ),
         "UpkeepService": "UndoRun UpdatePolicy",
     },
 }
@@ -30,6 +32,8 @@ NEEDS = {
     for service, methods in services.items()
     for method in methods.split()
 }
+# A tenant must not lift its own limit.
+FOR_OPERATORS = "/ebbtide.v1.AdminService/SetSizeLimit"
 OPEN_TO_ALL = "/grpc.health.v1.Health/"
 OPEN_TO_ANY_KEY = "/grpc.reflection.v1alpha.ServerReflection/"
 
@@ -49,7 +53,8 @@ def check_request(key: ApiKey, method: str, request: Message) -> None:
     if key.all_namespaces or method.startswith(OPEN_TO_ANY_KEY):
         return
     name = getattr(request, "namespace", None)
-    if name is None or method not in NEEDS or getattr(request, "all_namespaces", False):
+    is_for_tenants = method in NEEDS and method != FOR_OPERATORS
+    if name is None or not is_for_tenants or getattr(request, "all_namespaces", False):
         raise PermissionDeniedError(
             "This concerns the whole store, and the key is only for some namespaces.",
             reason="NAMESPACE_FORBIDDEN",

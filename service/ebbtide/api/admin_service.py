@@ -21,12 +21,15 @@ from ebbtide.v1 import admin_pb2 as pb
 from ebbtide.v1.admin_pb2_grpc import AdminServiceServicer
 from ebbtide_graph.admin.checks import INVARIANTS, find_violations
 from ebbtide_graph.admin.keys import Access, ApiKey, page_of_keys
+from ebbtide_graph.admin.sizes import set_limit
 from ebbtide_graph.admin.status import namespace_statuses
 from ebbtide_graph.migrations import FORMAT_VERSION
 
 KEYS_PER_PAGE = 200
 NAMESPACES_PER_PAGE = 500
 IDS_SHOWN = 10
+LOWEST_RATE = 0.001
+HIGHEST_RATE = 1_000_000
 
 _ACCESS = {pb.Access.Value(f"ACCESS_{each.name}"): each for each in Access}
 
@@ -151,10 +154,16 @@ class AdminService(AdminServiceServicer):
         if bool(request.namespaces) == request.all_namespaces or not all(request.namespaces):
             raise InvalidArgumentError("Either name the key's namespaces, or ask for all of them.")
         validation.count(len(request.namespaces), "The number of namespaces", default=0)
+        if request.rate and not LOWEST_RATE <= request.rate <= HIGHEST_RATE:
+            raise InvalidArgumentError(
+                f"rate must be from {LOWEST_RATE} to {HIGHEST_RATE:,} calls a second, or 0 for "
+                f"no limit, not {request.rate}."
+            )
         key, secret = await self._keyring.create(
             validation.required(request.name, "name"),
             _ACCESS[request.access],
             [validation.namespace(each) for each in request.namespaces],
+            request.rate,
         )
         return pb.CreateKeyResponse(key=_key(key), secret=secret)
 
@@ -175,6 +184,15 @@ class AdminService(AdminServiceServicer):
         key = await self._keyring.revoke(validation.required(request.id, "id"))
         return pb.RevokeKeyResponse(key=_key(key))
 
+    async def SetSizeLimit(
+        self, request: pb.SetSizeLimitRequest, context: Call
+    ) -> pb.SetSizeLimitResponse:
+        if request.max_size < 0:
+            raise InvalidArgumentError("max_size cannot be negative. 0 means no limit.")
+        namespace = validation.namespace(request.namespace)
+        limit = await set_limit(self._database, namespace, request.max_size)
+        return pb.SetSizeLimitResponse(**asdict(limit))
+
 
 def _scope(request: pb.CheckRequest | pb.GetStatusRequest) -> str | None:
     return None if request.all_namespaces else validation.namespace(request.namespace)
@@ -191,6 +209,7 @@ def _key(key: ApiKey) -> pb.Key:
         access=pb.Access.Value(f"ACCESS_{key.access.name}"),
         namespaces=key.namespaces,
         all_namespaces=key.all_namespaces,
+        rate=key.rate,
         created_at=timestamp(key.created_at),
         revoked_at=timestamp(key.revoked_at),
     )

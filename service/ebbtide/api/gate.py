@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
+import math
 import time
-from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager
+from functools import partial
 from typing import Any
 
 import grpc
@@ -17,7 +18,10 @@ from grpc_status import rpc_status
 
 from ebbtide import limits, metrics
 from ebbtide.api import access
-from ebbtide.api.keyring import ADMIN_KEY_ID, Keyring
+from ebbtide.api.admission import Admission, Places
+from ebbtide.api.keyring import Keyring
+from ebbtide.api.rates import Rates
+from ebbtide.api.validation import DEFAULT_NAMESPACE
 from ebbtide.errors import (
     EbbtideError,
     InvalidArgumentError,
@@ -25,16 +29,25 @@ from ebbtide.errors import (
     UnavailableError,
 )
 from ebbtide.status_codes import STATUS_CODES
-from ebbtide_graph.admin.keys import Access
+from ebbtide_graph.admin.keys import Access, ApiKey
 from ebbtide_graph.errors import (
     LeaseLostError,
     NamespaceClosedError,
+    NamespaceFullError,
+    OutOfMemoryError,
     RevisionMovedError,
     StoreUnavailableError,
 )
 from ebbtide_graph.rereading import rereads
+from ebbtide_graph.tenants import tenant, working_for
+from ebbtide_graph.turns import Turns
 
 Call = ServicerContext[Any, Any]
+
+STREAMS_PER_CALL = 4
+# Decoding holds up every call, so requests past this size share a fifth of the time.
+LARGE_REQUEST_BYTES = 128 * limits.KIB
+REST_AFTER_DECODING = 4
 
 log = logging.getLogger(__name__)
 
@@ -49,35 +62,28 @@ class _Pass:
         self.key_id = ""
         self.namespace: str | None = None
 
-    async def check(self, request: Message | None = None) -> None:
+    async def check(self, request: Message | None = None) -> ApiKey:
+        """From here on, the running task works for the request's namespace."""
         key = await self._keyring.identify(self._header)
         self.key_id = key.id
         access.check_call(key, self.method)
         if request is not None:
             access.check_request(key, self.method, request)
             self.namespace = getattr(request, "namespace", None)
-
-    async def checked(self, request: Any) -> Any:
-        if isinstance(request, DecodeError):
-            raise InvalidArgumentError(
-                "The request cannot be decoded. Text must be valid UTF-8, with no lone surrogate, "
-                f"and metadata nests at most {limits.METADATA_DEPTH} levels deep."
-            )
-        if isinstance(request, Message):
-            await self.check(request)
-            return request
-        return self._each_checked(request)
-
-    async def _each_checked(self, requests: AsyncIterator[Message]) -> AsyncIterator[Message]:
-        async for request in requests:
-            yield await self.checked(request)
+            if self.namespace is not None and not getattr(request, "all_namespaces", False):
+                tenant.set(self.namespace[: limits.NAMESPACE_CHARACTERS] or DEFAULT_NAMESPACE)
+        return key
 
 
 class Gate(ServerInterceptor):
     def __init__(self, keyring: Keyring, most_calls: int) -> None:
         self._keyring = keyring
-        self._most_calls = most_calls
-        self._in_flight: Counter[str] = Counter()
+        self._rates = Rates()
+        self._admission = Admission()
+        self._calls = Places(most_calls, "calls")
+        # A stream may be quiet for days. It takes turns only where it works.
+        self._streams = Places(STREAMS_PER_CALL * most_calls, "streams")
+        self._decoding = Turns(total=1, alone=1, in_company=1)
 
     async def intercept_service(
         self,
@@ -96,31 +102,59 @@ class Gate(ServerInterceptor):
         if access.NEEDS.get(method) is Access.READ and shape == "unary_unary":
             behaviour = rereads(behaviour)
 
-        # gRPC answers an error raised here with UNKNOWN, so it is passed on as the request.
-        def decode(data: bytes) -> Any:
-            try:
-                return handler.request_deserializer(data)
-            except DecodeError as error:
-                return error
-
-        async def answer_once(request: Any, call: Call) -> Any:
-            async with self._guard(method, call) as permit:
-                return await behaviour(await permit.checked(request), call)
-
         # Written to the call, not yielded, so that a cancelled call unwinds here and at once.
-        async def answer_many(request: Any, call: Call) -> None:
-            async with (
-                self._guard(method, call) as permit,
-                aclosing(behaviour(await permit.checked(request), call)) as responses,
-            ):
+        async def stream(permit: _Pass, request: Any, call: Call) -> Any:
+            if not handler.response_streaming:
+                return await behaviour(request, call)
+            async with aclosing(behaviour(request, call)) as responses:
                 async for response in responses:
                     await permit.check()
                     await _send(call, response)
+            return None
 
-        return handler._replace(
-            request_deserializer=decode,
-            **{shape: answer_many if handler.response_streaming else answer_once},
-        )
+        async def answer(given: Any, call: Call) -> Any:
+            async with self._guard(method, call) as permit:
+                receive = partial(self._receive, permit, handler.request_deserializer)
+                if handler.request_streaming:
+                    request = (await receive(each, _patience(call)) async for each in given)
+                else:
+                    request = await receive(given)
+                if shape != "unary_unary":
+                    with self._streams.take(permit.key_id):
+                        return await stream(permit, request, call)
+                with self._calls.take(permit.key_id):
+                    work = partial(behaviour, request, call)
+                    return await self._admission.run(method, request, work)
+
+        # Requests come as bytes, so that none is decoded for a caller with no key.
+        return handler._replace(request_deserializer=None, **{shape: answer})
+
+    async def _receive(
+        self, permit: _Pass, decode: Callable[[bytes], Message], data: bytes, patience: float = 0
+    ) -> Any:
+        await self._rates.spend(await permit.check(), patience)
+        try:
+            if len(data) > LARGE_REQUEST_BYTES:
+                request = await self._decode_in_turn(permit, partial(decode, data))
+            else:
+                request = decode(data)
+        except DecodeError:
+            raise InvalidArgumentError(
+                "The request cannot be decoded. Text must be valid UTF-8, with no lone surrogate, "
+                f"and metadata nests at most {limits.METADATA_DEPTH} levels deep."
+            ) from None
+        await permit.check(request)
+        return request
+
+    async def _decode_in_turn(self, permit: _Pass, decode: Callable[[], Message]) -> Message:
+        """Its namespace is not known yet, so its key stands in."""
+        with working_for(permit.key_id), self._calls.take(permit.key_id):
+            async with self._decoding.take():
+                began = time.perf_counter()
+                try:
+                    return decode()
+                finally:
+                    await asyncio.sleep(REST_AFTER_DECODING * (time.perf_counter() - began))
 
     @asynccontextmanager
     async def _guard(self, method: str, call: Call) -> AsyncIterator[_Pass]:
@@ -128,32 +162,24 @@ class Gate(ServerInterceptor):
         started, code = time.perf_counter(), grpc.StatusCode.CANCELLED
         try:
             await permit.check()
-            with self._place_for(permit.key_id):
+            with metrics.CALLS_IN_FLIGHT.track_inprogress():
                 yield permit
             code = grpc.StatusCode.OK
         except Exception as error:
-            status = rpc_status.to_status(_status(_as_ours(error)))
+            ours = _as_ours(error)
+            if isinstance(ours, ResourceExhaustedError):
+                metrics.REFUSALS.labels(ours.reason).inc()
+            status = rpc_status.to_status(_status(ours))
             code = status.code
             await call.abort(status.code, status.details, status.trailing_metadata)
         finally:
             _observe(permit, code, time.perf_counter() - started)
 
-    @contextmanager
-    def _place_for(self, key_id: str) -> Iterator[None]:
-        # No tenant can take more than half, so one that floods the service does not shut out all.
-        share = self._most_calls if key_id == ADMIN_KEY_ID else max(1, self._most_calls // 2)
-        if self._in_flight.total() >= self._most_calls or self._in_flight[key_id] >= share:
-            raise ResourceExhaustedError(
-                f"Too many calls are in flight: the limit is {self._most_calls} in all, and "
-                f"{share} for this key. Try again shortly.",
-                reason="OVERLOADED",
-            )
-        self._in_flight[key_id] += 1
-        try:
-            with metrics.CALLS_IN_FLIGHT.track_inprogress():
-                yield
-        finally:
-            self._in_flight -= Counter([key_id])
+
+def _patience(call: Call) -> float:
+    """A stream of requests is slowed to its key's rate, for as long as its deadline allows."""
+    seconds_left = call.time_remaining()
+    return math.inf if seconds_left is None else max(0, seconds_left)
 
 
 async def _send(call: Call, response: Message) -> None:
@@ -190,6 +216,10 @@ def _as_ours(error: Exception) -> EbbtideError:
         return error
     if isinstance(error, NamespaceClosedError):
         return UnavailableError(str(error), reason="NAMESPACE_CLOSED")
+    if isinstance(error, NamespaceFullError):
+        return ResourceExhaustedError(str(error), reason="NAMESPACE_FULL")
+    if isinstance(error, OutOfMemoryError):
+        return UnavailableError(str(error), reason="STORE_OUT_OF_MEMORY")
     if isinstance(error, LeaseLostError | RevisionMovedError):
         return UnavailableError(f"{error} Try again.", reason="OVERTAKEN")
     if isinstance(error, StoreUnavailableError):
@@ -199,8 +229,17 @@ def _as_ours(error: Exception) -> EbbtideError:
 
 
 def _status(error: EbbtideError) -> status_pb2.Status:
-    detail = AnyMessage()
-    detail.Pack(error_details_pb2.ErrorInfo(reason=error.reason, domain="ebbtide"))
+    details = [_packed(error_details_pb2.ErrorInfo(reason=error.reason, domain="ebbtide"))]
+    if isinstance(error, ResourceExhaustedError) and error.retry_after is not None:
+        retry = error_details_pb2.RetryInfo()
+        retry.retry_delay.FromMilliseconds(math.ceil(1000 * error.retry_after))
+        details.append(_packed(retry))
     code, _ = STATUS_CODES[type(error)].value
     # A client drops a status whose trailers pass 8 KiB, and the message is in them twice.
-    return status_pb2.Status(code=code, message=str(error)[:500], details=[detail])
+    return status_pb2.Status(code=code, message=str(error)[:500], details=details)
+
+
+def _packed(detail: Message) -> AnyMessage:
+    packed = AnyMessage()
+    packed.Pack(detail)
+    return packed

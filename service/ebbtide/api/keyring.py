@@ -1,5 +1,6 @@
 """Makes keys, and tells which one a call carries."""
 
+import asyncio
 import hashlib
 import hmac
 import logging
@@ -7,6 +8,7 @@ import re
 import secrets
 import time
 from collections.abc import Sequence
+from weakref import WeakValueDictionary
 
 from ebbtide.core.context import Clock
 from ebbtide.errors import NotFoundError, UnauthenticatedError
@@ -37,6 +39,7 @@ class Keyring:
             created_at=clock(),
         )
         self._known: dict[str, tuple[ApiKey, float]] = {}
+        self._reading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def identify(self, authorization: str) -> ApiKey:
         scheme, _, secret = authorization.partition(" ")
@@ -55,7 +58,7 @@ class Keyring:
         )
 
     async def create(
-        self, name: str, access: Access, namespaces: Sequence[str]
+        self, name: str, access: Access, namespaces: Sequence[str], rate: float = 0
     ) -> tuple[ApiKey, str]:
         """The key and its secret. With no namespaces it is for all of them."""
         key_id = new_id("key")
@@ -67,6 +70,7 @@ class Keyring:
             access=access,
             namespaces=tuple(dict.fromkeys(namespaces)),
             all_namespaces=not namespaces,
+            rate=rate,
             created_at=self._clock(),
         )
         await keys.create_key(self._database, key)
@@ -82,11 +86,14 @@ class Keyring:
         return key
 
     async def _read(self, key_id: str) -> ApiKey | None:
-        now = time.monotonic()
-        known, read_at = self._known.get(key_id, (None, 0.0))
-        if known and (known.revoked_at or now - read_at < TRUSTED_SECONDS):
-            return known
-        key = await keys.read_key(self._database, key_id)
+        asked_at = time.monotonic()
+        # One read serves all the calls that come with a key at once.
+        async with self._reading.setdefault(key_id, asyncio.Lock()):
+            known, read_at = self._known.get(key_id, (None, 0.0))
+            if known and (known.revoked_at or asked_at - read_at < TRUSTED_SECONDS):
+                return known
+            now = time.monotonic()
+            key = await keys.read_key(self._database, key_id)
         # A revocation that came during the read is newer than what was read.
         if key and self._known.get(key_id, (None, 0.0))[1] <= now:
             self._known[key_id] = key, now

@@ -1,6 +1,7 @@
 """Feeds a stream of notes to the writer, and answers each in order."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator
 from datetime import datetime
 from itertools import groupby
@@ -14,6 +15,8 @@ from ebbtide.v1 import memory_pb2
 
 # How far reading may run ahead of embedding, and embedding ahead of the commits.
 WINDOW = 128
+# However few notes that is, reading rests while this much has no answer yet.
+WINDOW_BYTES = 512 * 1024
 
 Checked = tuple[str, Note] | EbbtideError
 
@@ -27,6 +30,9 @@ class NoteStream:
         self._checked: asyncio.Queue[Checked | None] = asyncio.Queue(WINDOW)
         self._answers: asyncio.Queue[Answer | EbbtideError | None] = asyncio.Queue()
         self._has_room = asyncio.Event()
+        self._unanswered_sizes: deque[int] = deque()
+        self._unanswered_bytes = 0
+        self._has_answered = asyncio.Event()
         self._failure: Exception | None = None
 
     async def answer(
@@ -40,6 +46,8 @@ class NoteStream:
                 result = answer if isinstance(answer, EbbtideError) else await answer
                 yield _response(index, result, self._clock())
                 index += 1
+                self._unanswered_bytes -= self._unanswered_sizes.popleft()
+                self._has_answered.set()
             if self._failure:
                 raise self._failure
         finally:
@@ -52,7 +60,12 @@ class NoteStream:
     async def _read(self, requests: AsyncIterator[memory_pb2.RememberManyRequest]) -> None:
         try:
             async for request in requests:
+                self._unanswered_sizes.append(request.ByteSize())
+                self._unanswered_bytes += self._unanswered_sizes[-1]
                 await self._checked.put(_check(request))
+                while self._unanswered_bytes > WINDOW_BYTES:
+                    self._has_answered.clear()
+                    await self._has_answered.wait()
         except Exception as error:
             self._failure = error
         await self._checked.put(None)

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,10 +12,14 @@ from ebbtide.core.context import wall_clock
 from ebbtide.logs import log_to_stderr
 from ebbtide.settings import Settings
 
+# A call needs the interpreter dozens of times, and each time may wait this long for a model.
+SWITCH_SECONDS = 0.001
+
 
 def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
     """`on_ready` is given the address. Raises an EbbtideError that names why it cannot start."""
     log_to_stderr(settings.log_level)
+    sys.setswitchinterval(SWITCH_SECONDS)
     with suppress(asyncio.CancelledError):
         asyncio.run(_serve(settings, on_ready))
 

@@ -74,7 +74,7 @@ async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Servic
     wanted_address = choose_address(settings.address)
     async with AsyncExitStack() as resources:
         if settings.metrics_port:
-            _serve_metrics(settings.metrics_port, resources)
+            _serve_metrics(settings.metrics_host, settings.metrics_port, resources)
         with naming_the_cause():
             _make_private(settings.home)
             context = await open_context(settings, clock, resources)
@@ -100,6 +100,12 @@ async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Servic
                 ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
                 # Otherwise two services can share a port, and each gets some of the calls.
                 ("grpc.so_reuseport", 0),
+                # By default gRPC drops a client that pings more often than every five minutes.
+                ("grpc.http2.min_ping_interval_without_data_ms", 250),
+                ("grpc.keepalive_permit_without_calls", 1),
+                # Its own pings end the streams of a client that has vanished.
+                ("grpc.keepalive_time_ms", 60_000),
+                ("grpc.http2.max_pings_without_data", 0),
             ],
         )
         memory_pb2_grpc.add_MemoryServiceServicer_to_server(MemoryService(context, writer), server)
@@ -165,13 +171,13 @@ def _bind(server: grpc.aio.Server, wanted: str, credentials: grpc.ServerCredenti
         ) from error
 
 
-def _serve_metrics(port: int, resources: AsyncExitStack) -> None:
+def _serve_metrics(host: str, port: int, resources: AsyncExitStack) -> None:
     try:
-        server, _ = start_http_server(port, addr="127.0.0.1")
+        server, _ = start_http_server(port, addr=host.strip("[]"))
     except OSError as error:
         raise FailedPreconditionError(
-            f"Cannot serve metrics on port {port}: {error.strerror}. Choose another with "
-            "EBBTIDE_METRICS_PORT."
+            f"Cannot serve metrics on port {port} of {host}: {error.strerror}. Choose another with "
+            "EBBTIDE_METRICS_PORT or EBBTIDE_METRICS_HOST."
         ) from error
     resources.callback(server.server_close)
     resources.callback(server.shutdown)

@@ -77,7 +77,9 @@ async def connect(settings: Settings, resources: AsyncExitStack) -> Database:
             given.uri, given.username, given.password.get_secret_value(), given.database
         )
     else:
-        server = PrivateNeo4j(settings.home, settings.cache, mirror=settings.maven_mirror)
+        server = PrivateNeo4j(
+            settings.home, settings.cache, mirror=settings.maven_mirror, heap=settings.neo4j_heap
+        )
         resources.push_async_callback(asyncio.to_thread, server.stop)
         endpoint = await asyncio.to_thread(server.start)
         database = Database(endpoint.uri, endpoint.username, endpoint.password, "neo4j")

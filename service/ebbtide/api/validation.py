@@ -3,7 +3,7 @@
 import json
 import math
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from datetime import UTC, datetime
 
 from google.protobuf.json_format import MessageToDict
@@ -13,6 +13,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from ebbtide import limits
 from ebbtide.beliefs.corrections import Update
 from ebbtide.core.notes import Note
+from ebbtide.core.reply_sizes import METADATA_GROWTH
 from ebbtide.errors import InvalidArgumentError
 from ebbtide.recall.question import Question
 from ebbtide.v1 import memory_pb2, resources_pb2
@@ -87,7 +88,14 @@ def page_position(token: str, parts: int) -> list[int]:
     return [int(each) for each in numbers]
 
 
-def states(values: Iterable[resources_pb2.State.ValueType]) -> tuple[State, ...]:
+def few(items: Sized, field: str) -> None:
+    """Comes before any walk of a list, since a request has room for millions of items."""
+    if len(items) > limits.RESULTS:
+        raise _past_limit(f"{field} has {len(items):,} items, and the limit is {limits.RESULTS:,}.")
+
+
+def states(values: Sequence[resources_pb2.State.ValueType]) -> tuple[State, ...]:
+    few(values, "states")
     try:
         return tuple(dict.fromkeys(_STATES[each] for each in values))
     except KeyError as error:
@@ -98,6 +106,15 @@ def conditions(values: Sequence[resources_pb2.Condition]) -> tuple[Condition, ..
     if len(values) > limits.CONDITIONS:
         raise _past_limit(
             f"where has {len(values)} conditions, and the limit is {limits.CONDITIONS}."
+        )
+    operands = sum(len(each.value.list_value.values) or 1 for each in values)
+    if operands > limits.CONDITION_VALUES:
+        raise _past_limit(
+            f"where has {operands:,} values, and the limit is {limits.CONDITION_VALUES:,}."
+        )
+    if (size := sum(each.ByteSize() for each in values)) > limits.CONDITION_BYTES:
+        raise _past_limit(
+            f"where is {size:,} bytes, and the limit is {limits.CONDITION_BYTES // limits.KIB} KiB."
         )
     return tuple(_condition(each) for each in values)
 
@@ -187,6 +204,12 @@ def metadata_json(metadata: Struct) -> str:
     if len(metadata.fields) > limits.METADATA_KEYS:
         raise _past_limit(
             f"metadata has {len(metadata.fields)} keys, and the limit is {limits.METADATA_KEYS}."
+        )
+    # Measured first, since a walk of a huge one would hold up every other call.
+    if (size := metadata.ByteSize()) > METADATA_GROWTH * limits.METADATA_BYTES:
+        raise _past_limit(
+            f"metadata is {size:,} bytes, and the limit is "
+            f"{limits.METADATA_BYTES // limits.KIB} KiB."
         )
     for key in metadata.fields:
         _check_name(key, "A metadata key", limits.METADATA_KEY_CHARACTERS)

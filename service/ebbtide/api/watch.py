@@ -5,8 +5,8 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from ebbtide import metrics
-from ebbtide_graph.database import DATABASE_STOPPED, Database
-from ebbtide_graph.errors import DatabaseStoppedError, StoreError
+from ebbtide_graph.database import DATABASE_STOPPED, OUT_OF_MEMORY, Database
+from ebbtide_graph.errors import DatabaseStoppedError, OutOfMemoryError, StoreError
 from ebbtide_graph.migrations import FORMAT_VERSION
 from ebbtide_graph.private import PrivateNeo4j, PrivateNeo4jError
 
@@ -29,6 +29,8 @@ async def watch_store(
     try:
         while True:
             outage = await _outage(probe, embedder)
+            if outage and database.ran_out_of_memory:
+                outage = OUT_OF_MEMORY
             if outage != database.outage:
                 database.outage = outage
                 await set_health(outage is None)
@@ -46,6 +48,9 @@ async def keep_alive(server: PrivateNeo4j, database: Database) -> None:
         await asyncio.sleep(pause)
         if server.running and database.outage != DATABASE_STOPPED:
             continue
+        if server.ran_out_of_memory:
+            database.ran_out_of_memory = True
+            log.error(OUT_OF_MEMORY)
         await _room_on_the_disk(server)
         while server.running:
             server.kill()
@@ -54,7 +59,7 @@ async def keep_alive(server: PrivateNeo4j, database: Database) -> None:
         metrics.NEO4J_RESTARTS.inc()
         try:
             await asyncio.to_thread(server.start)
-            pause = LOOK_AGAIN_SECONDS
+            pause, database.ran_out_of_memory = LOOK_AGAIN_SECONDS, False
         except PrivateNeo4jError:
             log.exception("Neo4j did not start. The cause is in neo4j/logs, in the home.")
             pause = min(4 * pause, LONGEST_RESTART_PAUSE_SECONDS)
@@ -76,6 +81,8 @@ async def _outage(probe: Database, embedder: str) -> str | None:
             rows = await probe.read("admin/status/store")
     except DatabaseStoppedError:
         return DATABASE_STOPPED
+    except OutOfMemoryError:
+        return OUT_OF_MEMORY
     except (StoreError, TimeoutError):
         return "Neo4j is not answering."
     except Exception as error:

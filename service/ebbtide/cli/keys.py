@@ -28,12 +28,13 @@ def create(
     all_namespaces: Annotated[
         bool, typer.Option("--all-namespaces", help="Make it valid in every namespace.")
     ] = False,
+    rate: Annotated[float, typer.Option(help="The most calls a second; 0 for no limit.")] = 0,
     as_json: AsJson = False,
 ) -> None:
     """Make a key, and print its secret."""
     with Client() as client:
         made = client.create_key(
-            name, access, namespaces=namespaces or (), all_namespaces=all_namespaces
+            name, access, namespaces=namespaces or (), all_namespaces=all_namespaces, rate=rate
         )
     warn(f"Made {made.key.id}. Its secret cannot be shown again.")
     if as_json:
@@ -64,8 +65,13 @@ def _view(keys: Sequence[Key]) -> Iterator[RenderableType]:
         [
             plain(key.id, "dim"),
             plain(f"revoked {local_time(key.revoked_at)}" if key.revoked_at else key.access),
-            plain(f"{key.name}, for {', '.join(key.namespaces) or 'all namespaces'}"),
+            plain(_description(key)),
         ]
         for key in keys
     ]
     yield columns(*rows) if rows else "No keys have been made."
+
+
+def _description(key: Key) -> str:
+    rate = f", {key.rate:g} calls a second" if key.rate else ""
+    return f"{key.name}, for {', '.join(key.namespaces) or 'all namespaces'}{rate}"

@@ -17,7 +17,14 @@ from ebbtide.cli.options import AsJson, Namespace
 from ebbtide.cli.output import counted, local_time, plain, progress_bar, report, warn
 from ebbtide.cli.serve import load_settings, refuse_windows
 from ebbtide.cli.views import columns
-from ebbtide.client.admin_results import CheckReport, Erased, Imported, LanguageModelStatus, Status
+from ebbtide.client.admin_results import (
+    CheckReport,
+    Erased,
+    Imported,
+    LanguageModelStatus,
+    SizeLimit,
+    Status,
+)
 from ebbtide.errors import InvalidArgumentError, UnavailableError
 
 commands = typer.Typer()
@@ -116,6 +123,17 @@ def status(namespace: OneOrAll = None, as_json: AsJson = False) -> None:
 
 
 @commands.command(rich_help_panel=PANEL)
+def size_limit(
+    characters: Annotated[int, typer.Argument(help="The most that it may hold; 0 for no limit.")],
+    namespace: Namespace = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Limit the size of a namespace, and show how much it holds."""
+    with Client(namespace) as client:
+        report(client.set_size_limit(characters), as_json, _size_view)
+
+
+@commands.command(rich_help_panel=PANEL)
 def reembed(
     embedder: Annotated[
         str | None, typer.Option(metavar="MODEL", help="The new model, or EBBTIDE_EMBEDDER.")
@@ -187,6 +205,11 @@ def _in_words(found: LanguageModelStatus) -> str:
     )
 
 
+def _size_view(found: SizeLimit) -> Iterator[RenderableType]:
+    limit = f"a limit of {found.max_size:,}" if found.max_size else "no limit"
+    yield f"It holds {found.size:,} characters, and has {limit}."
+
+
 def _status_view(found: Status, address: str) -> Iterator[RenderableType]:
     yield columns(
         ["Service", plain(f"{found.version} at {address}, since {local_time(found.started_at)}")],
@@ -203,6 +226,7 @@ def _status_view(found: Status, address: str) -> Iterator[RenderableType]:
     for each in found.namespaces:
         facts = [f"{count:,} {state}" for state, count in each.memories.items()]
         facts.append(counted(each.observations, "observation"))
+        facts += [f"{each.size:,} of {each.max_size:,} characters"] if each.max_size else []
         facts += [f"still {each.unfinished}"] if each.unfinished else []
         rows.append([plain(each.name, "bold"), plain(", ".join(facts))])
     if rows:

@@ -4,7 +4,16 @@ from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 
 from ebbtide import limits
 from ebbtide.client import encoding
-from ebbtide.client.admin_results import Access, CheckReport, Erased, Imported, Key, NewKey, Status
+from ebbtide.client.admin_results import (
+    Access,
+    CheckReport,
+    Erased,
+    Imported,
+    Key,
+    NewKey,
+    SizeLimit,
+    Status,
+)
 from ebbtide.client.decoding import decode
 from ebbtide.client.encoding import Where
 from ebbtide.client.methods import call, iterate
@@ -91,8 +100,12 @@ class AdminCalls(Transport):
         *,
         namespaces: str | Iterable[str] = (),
         all_namespaces: bool = False,
+        rate: float = 0,
     ) -> NewKey:
-        """Makes a key with read, write or admin access. Its secret is shown only here."""
+        """Makes a key with read, write or admin access. Its secret is shown only here.
+
+        `rate` is the calls that it may make in a second, or 0 for no limit.
+        """
         if access not in list(Access):
             raise InvalidArgumentError(f"access must be one of {', '.join(Access)}.")
         with encoding.checked():
@@ -101,6 +114,7 @@ class AdminCalls(Transport):
                 access=pb.Access.Value(f"ACCESS_{access.upper()}"),
                 namespaces=[namespaces] if isinstance(namespaces, str) else namespaces,
                 all_namespaces=all_namespaces,
+                rate=rate,
             )
         return decode(NewKey, await self._send(request))
 
@@ -118,6 +132,12 @@ class AdminCalls(Transport):
         with encoding.checked():
             request = pb.RevokeKeyRequest(id=id)
         return decode(Key, (await self._send(request, retry=True)).key)
+
+    @call
+    async def set_size_limit(self, max_size: int) -> SizeLimit:
+        """Limits the characters that this namespace may hold. 0 lifts the limit."""
+        request = self._request(pb.SetSizeLimitRequest, max_size=max_size)
+        return decode(SizeLimit, await self._send(request, retry=True, long=True))
 
 
 def _upload(namespace: str, text: Iterable[str]) -> Iterator[pb.ImportRequest]:

@@ -46,6 +46,14 @@ class NamespaceStatus:
     memories: dict[str, int]
     observations: int
     unfinished: str
+    size: int
+    max_size: int
+
+
+@dataclass(frozen=True)
+class SizeLimit:
+    size: int
+    max_size: int
 
 
 @dataclass(frozen=True)
@@ -79,6 +87,7 @@ class Key:
     all_namespaces: bool
     created_at: datetime
     revoked_at: datetime | None
+    rate: float
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,7 +12,33 @@ from google.protobuf.message import Message
 from ebbtide.client.transport import Outbox, Requests, Stream, Transport, route
 
 
+class _KeepingTheStatus:
+    """Stands in for the core of a call, so that the service's own status is what ends it.
+
+    When a write meets a stream that the service has just ended, grpc.aio puts "Internal error from
+    Core" in that status's place (grpc/grpc#36066), and no public call can get it back.
+    """
+
+    def __init__(self, core: Any) -> None:
+        self._core = core
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._core, name)
+
+    def set_internal_error(self, _: str) -> None:
+        pass
+
+    async def send_receive_close(self) -> None:
+        with suppress(grpc.aio.InternalError):
+            await self._core.send_receive_close()
+
+
 class _AwaitingStream(Stream):
+    def _open(self, timeout: float | None) -> Any:
+        call = super()._open(timeout)
+        call._cython_call = _KeepingTheStatus(call._cython_call)
+        return call
+
     async def _watch(self, requests: Requests) -> AsyncIterator[Message]:
         try:
             if isinstance(requests, AsyncIterable):

@@ -9,12 +9,14 @@ from ebbtide import limits
 from ebbtide.client import encoding
 from ebbtide.client.decoding import decode
 from ebbtide.client.methods import call, iterate
+from ebbtide.client.patience import Patience
 from ebbtide.client.results import Refusal, RememberResult
-from ebbtide.client.transport import RETRY_PAUSES, Transport, error_for
+from ebbtide.client.transport import Transport, error_for
 from ebbtide.errors import (
     DeadlineExceededError,
     EbbtideError,
     InvalidArgumentError,
+    ResourceExhaustedError,
     UnavailableError,
 )
 from ebbtide.v1.memory_pb2 import RememberManyRequest
@@ -90,14 +92,13 @@ class _Batch:
         return decode(RememberResult, response.result)
 
     async def _next_response(self) -> Any:
-        pauses = iter(RETRY_PAUSES)
+        patience = None
         while True:
             try:
                 response = await self._stream.read()
-            except UnavailableError:
-                if (seconds := next(pauses, None)) is None:
-                    raise
-                await self._client._pause(seconds)
+            except (UnavailableError, ResourceExhaustedError) as error:
+                patience = patience or Patience(self._client._timeout, is_repeatable=True)
+                await self._client._pause(patience.pause_after(error))
             except DeadlineExceededError:
                 # The timeout bounds the wait for progress, not the length of a batch.
                 if not self._answered_on_stream:

@@ -8,9 +8,10 @@ from ebbtide.client import encoding
 from ebbtide.client.decoding import decode
 from ebbtide.client.encoding import Time
 from ebbtide.client.methods import call, iterate
+from ebbtide.client.patience import RETRY_PAUSES
 from ebbtide.client.results import Memory
 from ebbtide.client.review_results import Action, Answer, BeliefChange, Dispute, Maker, Subject
-from ebbtide.client.transport import RETRY_PAUSES, Pages, Transport
+from ebbtide.client.transport import Pages, Transport
 from ebbtide.errors import (
     DeadlineExceededError,
     InvalidArgumentError,

@@ -7,20 +7,18 @@ from typing import Any, ParamSpec, Protocol, Self, TypeVar, cast
 import grpc
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
-from google.rpc.error_details_pb2 import ErrorInfo
+from google.rpc.error_details_pb2 import ErrorInfo, RetryInfo
 from google.rpc.status_pb2 import Status
 
 from ebbtide.client import encoding
+from ebbtide.client.patience import Patience
 from ebbtide.client.target import Target, Tls
-from ebbtide.errors import EbbtideError, UnavailableError
+from ebbtide.errors import EbbtideError, ResourceExhaustedError, UnavailableError
 from ebbtide.status_codes import STATUS_CODES
 
 P = ParamSpec("P")
 M = TypeVar("M", bound=Message)
 Requests = Iterable[Message] | AsyncIterable[Message]
-
-DEFAULT_TIMEOUT = 120.0
-RETRY_PAUSES = (0.1, 0.3, 0.8)
 
 _ERRORS = {code.value[0]: error for error, code in STATUS_CODES.items()}
 
@@ -55,8 +53,16 @@ class Stream(ABC):
         self._client = client
         # gRPC reads requests in a thread or task of its own, and would hide what goes wrong there.
         self._source_error: Exception | None = None
-        start = client._channel.stream_stream(*route(kind))
-        self._call = start(self._watch(requests), **client._call_options(long=True))
+        self._kind = kind
+        self._requests = requests
+        self._patience = Patience(client._timeout, is_repeatable=False)
+        self._may_reopen = isinstance(requests, list)
+        self._call = self._open(client._timeout)
+
+    def _open(self, timeout: float | None) -> Any:
+        start = self._client._channel.stream_stream(*route(self._kind))
+        headers = self._client._target.headers()
+        return start(self._watch(self._requests), timeout=timeout, metadata=headers)
 
     @abstractmethod
     def _watch(self, requests: Any) -> Requests: ...
@@ -66,10 +72,18 @@ class Stream(ABC):
 
     async def read(self) -> Any:
         """The next response, or None after the last."""
-        try:
-            return await self._read()
-        except grpc.RpcError as failure:
-            raise self._client._error(failure) from None
+        while True:
+            try:
+                response = await self._read()
+            except grpc.RpcError as failure:
+                error = self._client._error(failure)
+            else:
+                self._may_reopen = False
+                return response
+            if not self._may_reopen:
+                raise error
+            await self._client._pause(self._patience.pause_after(error))
+            self._call = self._open(self._client._timeout and self._patience.seconds_left)
 
     def cancel(self) -> None:
         self._call.cancel()
@@ -98,9 +112,9 @@ class Transport(ABC):
         """Connects on first use.
 
         `address` defaults to EBBTIDE_ADDRESS, then to the service of the local home, and `api_key`
-        to EBBTIDE_API_KEY, then to that home's key. `timeout` is in seconds, for each call. `tls`
-        is true, false or an authority's PEM file; it defaults to EBBTIDE_TLS, then to true for any
-        other machine.
+        to EBBTIDE_API_KEY, then to that home's key. `timeout` is in seconds, for each call with its
+        retries. `tls` is true, false or an authority's PEM file; it defaults to EBBTIDE_TLS, then
+        to true for any other machine.
         """
         self.namespace = namespace
         self._target = Target(address, api_key, tls)
@@ -138,29 +152,26 @@ class Transport(ABC):
         """One request, for one response.
 
         `retry` is only for reads, writes with a request id, and writes that change nothing the
-        second time. `long` work has no deadline unless the client was given a timeout.
+        second time. A call that was refused did nothing, so any is sent again when the service
+        says. `long` work has no deadline unless the client was given a timeout.
         """
-        pauses = list(RETRY_PAUSES) if retry else []
+        patience = Patience(self._timeout, is_repeatable=retry)
         while True:
+            timeout = None if long and self._timeout is None else patience.seconds_left
             try:
-                return await self._unary(request, **self._call_options(long=long))
+                return await self._unary(request, timeout=timeout, metadata=self._target.headers())
             except grpc.RpcError as failure:
                 error = self._error(failure)
-                if not (pauses and isinstance(error, UnavailableError)):
-                    raise error from None
-            await self._pause(pauses.pop(0))
-
-    def _call_options(self, *, long: bool) -> dict[str, Any]:
-        timeout = DEFAULT_TIMEOUT if self._timeout is None and not long else self._timeout
-        return {"timeout": timeout, "metadata": self._target.headers()}
+            await self._pause(patience.pause_after(error))
 
     def _error(self, failure: Any) -> EbbtideError:
         """Translates the `grpc.RpcError` of either transport."""
-        info = ErrorInfo()
+        info, retry = ErrorInfo(), RetryInfo()
         for name, value in failure.trailing_metadata() or ():
             if name == "grpc-status-details-bin":
                 for detail in Status.FromString(value).details:
                     detail.Unpack(info)
+                    detail.Unpack(retry)
         if failure.code() is grpc.StatusCode.UNAVAILABLE and not info.reason:
             security = "with" if self._target.credentials else "without"
             unreachable = UnavailableError(
@@ -171,7 +182,10 @@ class Transport(ABC):
             )
             unreachable.add_note(failure.details())
             return unreachable
-        return error_for(failure.code().value[0], failure.details(), info.reason)
+        error = error_for(failure.code().value[0], failure.details(), info.reason)
+        if isinstance(error, ResourceExhaustedError) and retry.HasField("retry_delay"):
+            error.retry_after = retry.retry_delay.ToTimedelta().total_seconds()
+        return error
 
 
 class Pages:

@@ -21,6 +21,7 @@ from ebbtide.upkeep.runner import Progress, Report, Runner
 from ebbtide.upkeep.undo import Undoing, undo_run
 from ebbtide_graph.errors import StoreError
 from ebbtide_graph.ingest.second_look import adopt_judge
+from ebbtide_graph.tenants import working_for
 from ebbtide_graph.upkeep import leases, measurements, runs
 from ebbtide_graph.upkeep.leases import Lease
 from ebbtide_graph.upkeep.runs import RunStatus, Step, Trigger
@@ -119,7 +120,8 @@ class Loop:
             return False
         for name in due:
             if name not in self._turns and len(self._turns) < TURNS_AT_ONCE:
-                self._turns[name] = asyncio.create_task(self._turn(name))
+                with working_for(name):
+                    self._turns[name] = asyncio.create_task(self._turn(name))
         return bool(self._turns)
 
     async def _turn(self, namespace: str) -> bool:

@@ -26,7 +26,7 @@ from ebbtide.v1 import resources_pb2 as ebbtide_dot_v1_dot_resources__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x65\x62\x62tide/v1/admin.proto\x12\nebbtide.v1\x1a\x1a\x65\x62\x62tide/v1/resources.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x98\x01\n\x0c\x45raseRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x02id\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x07subject\x18\x03 \x01(\tH\x01\x88\x01\x01\x12$\n\x05where\x18\x04 \x03(\x0b\x32\x15.ebbtide.v1.Condition\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\x42\x05\n\x03_idB\n\n\x08_subject\"7\n\rEraseResponse\x12\x10\n\x08memories\x18\x01 \x01(\x03\x12\x14\n\x0cobservations\x18\x02 \x01(\x03\"A\n\x15\x45raseNamespaceRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"@\n\x16\x45raseNamespaceResponse\x12\x10\n\x08memories\x18\x01 \x01(\x03\x12\x14\n\x0cobservations\x18\x02 \x01(\x03\"\"\n\rExportRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\"\x1f\n\x0e\x45xportResponse\x12\r\n\x05lines\x18\x01 \x03(\t\"0\n\rImportRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"T\n\x0eImportResponse\x12\x10\n\x08memories\x18\x01 \x01(\x03\x12\x0e\n\x06stored\x18\x02 \x01(\x03\x12\x0f\n\x07skipped\x18\x03 \x01(\x03\x12\x0f\n\x07new_ids\x18\x04 \x01(\x08\"9\n\x0c\x43heckRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x16\n\x0e\x61ll_namespaces\x18\x02 \x01(\x08\"b\n\tViolation\x12\x11\n\tinvariant\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12\r\n\x05\x63ount\x18\x04 \x01(\x03\x12\x0b\n\x03ids\x18\x05 \x03(\t\"N\n\rCheckResponse\x12\x12\n\ninvariants\x18\x01 \x03(\t\x12)\n\nviolations\x18\x02 \x03(\x0b\x32\x15.ebbtide.v1.Violation\"Q\n\x10GetStatusRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x16\n\x0e\x61ll_namespaces\x18\x02 \x01(\x08\x12\x12\n\npage_token\x18\x03 \x01(\t\"\xb7\x01\n\x0fNamespaceStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12;\n\x08memories\x18\x02 \x03(\x0b\x32).ebbtide.v1.NamespaceStatus.MemoriesEntry\x12\x14\n\x0cobservations\x18\x03 \x01(\x03\x12\x12\n\nunfinished\x18\x04 \x01(\t\x1a/\n\rMemoriesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\x9f\x02\n\x11GetStatusResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12.\n\nstarted_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0cstore_format\x18\x03 \x01(\x05\x12\x10\n\x08\x65mbedder\x18\x04 \x01(\t\x12\x0e\n\x06upkeep\x18\x05 \x01(\x08\x12\x0e\n\x06outage\x18\x06 \x01(\t\x12/\n\nnamespaces\x18\x07 \x03(\x0b\x32\x1b.ebbtide.v1.NamespaceStatus\x12\x17\n\x0fnext_page_token\x18\x08 \x01(\t\x12\x37\n\x0elanguage_model\x18\t \x01(\x0b\x32\x1f.ebbtide.v1.LanguageModelStatus\"\xa9\x01\n\x13LanguageModelStatus\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12\x31\n\rresting_until\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\x0erequests_today\x18\x04 \x01(\x05\x12\x16\n\x0e\x64\x61ily_requests\x18\x05 \x01(\x05\x12\x0f\n\x07waiting\x18\x06 \x01(\x05\"\xcf\x01\n\x03Key\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\"\n\x06\x61\x63\x63\x65ss\x18\x03 \x01(\x0e\x32\x12.ebbtide.v1.Access\x12\x12\n\nnamespaces\x18\x04 \x03(\t\x12\x16\n\x0e\x61ll_namespaces\x18\x05 \x01(\x08\x12.\n\ncreated_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nrevoked_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"p\n\x10\x43reateKeyRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x06\x61\x63\x63\x65ss\x18\x02 \x01(\x0e\x32\x12.ebbtide.v1.Access\x12\x12\n\nnamespaces\x18\x03 \x03(\t\x12\x16\n\x0e\x61ll_namespaces\x18\x04 \x01(\x08\"A\n\x11\x43reateKeyResponse\x12\x1c\n\x03key\x18\x01 \x01(\x0b\x32\x0f.ebbtide.v1.Key\x12\x0e\n\x06secret\x18\x02 \x01(\t\"%\n\x0fListKeysRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"J\n\x10ListKeysResponse\x12\x1d\n\x04keys\x18\x01 \x03(\x0b\x32\x0f.ebbtide.v1.Key\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1e\n\x10RevokeKeyRequest\x12\n\n\x02id\x18\x01 \x01(\t\"1\n\x11RevokeKeyResponse\x12\x1c\n\x03key\x18\x01 \x01(\x0b\x32\x0f.ebbtide.v1.Key*U\n\x06\x41\x63\x63\x65ss\x12\x16\n\x12\x41\x43\x43\x45SS_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x41\x43\x43\x45SS_READ\x10\x01\x12\x10\n\x0c\x41\x43\x43\x45SS_WRITE\x10\x02\x12\x10\n\x0c\x41\x43\x43\x45SS_ADMIN\x10\x03\x32\x90\x05\n\x0c\x41\x64minService\x12<\n\x05\x45rase\x12\x18.ebbtide.v1.EraseRequest\x1a\x19.ebbtide.v1.EraseResponse\x12W\n\x0e\x45raseNamespace\x12!.ebbtide.v1.EraseNamespaceRequest\x1a\".ebbtide.v1.EraseNamespaceResponse\x12\x41\n\x06\x45xport\x12\x19.ebbtide.v1.ExportRequest\x1a\x1a.ebbtide.v1.ExportResponse0\x01\x12\x43\n\x06Import\x12\x19.ebbtide.v1.ImportRequest\x1a\x1a.ebbtide.v1.ImportResponse(\x01\x30\x01\x12<\n\x05\x43heck\x12\x18.ebbtide.v1.CheckRequest\x1a\x19.ebbtide.v1.CheckResponse\x12H\n\tGetStatus\x12\x1c.ebbtide.v1.GetStatusRequest\x1a\x1d.ebbtide.v1.GetStatusResponse\x12H\n\tCreateKey\x12\x1c.ebbtide.v1.CreateKeyRequest\x1a\x1d.ebbtide.v1.CreateKeyResponse\x12\x45\n\x08ListKeys\x12\x1b.ebbtide.v1.ListKeysRequest\x1a\x1c.ebbtide.v1.ListKeysResponse\x12H\n\tRevokeKey\x12\x1c.ebbtide.v1.RevokeKeyRequest\x1a\x1d.ebbtide.v1.RevokeKeyResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x65\x62\x62tide/v1/admin.proto\x12\nebbtide.v1\x1a\x1a\x65\x62\x62tide/v1/resources.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x98\x01\n\x0c\x45raseRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x02id\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x07subject\x18\x03 \x01(\tH\x01\x88\x01\x01\x12$\n\x05where\x18\x04 \x03(\x0b\x32\x15.ebbtide.v1.Condition\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\x42\x05\n\x03_idB\n\n\x08_subject\"7\n\rEraseResponse\x12\x10\n\x08memories\x18\x01 \x01(\x03\x12\x14\n\x0cobservations\x18\x02 \x01(\x03\"A\n\x15\x45raseNamespaceRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"@\n\x16\x45raseNamespaceResponse\x12\x10\n\x08memories\x18\x01 \x01(\x03\x12\x14\n\x0cobservations\x18\x02 \x01(\x03\"\"\n\rExportRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\"\x1f\n\x0e\x45xportResponse\x12\r\n\x05lines\x18\x01 \x03(\t\"0\n\rImportRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"T\n\x0eImportResponse\x12\x10\n\x08memories\x18\x01 \x01(\x03\x12\x0e\n\x06stored\x18\x02 \x01(\x03\x12\x0f\n\x07skipped\x18\x03 \x01(\x03\x12\x0f\n\x07new_ids\x18\x04 \x01(\x08\"9\n\x0c\x43heckRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x16\n\x0e\x61ll_namespaces\x18\x02 \x01(\x08\"b\n\tViolation\x12\x11\n\tinvariant\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12\r\n\x05\x63ount\x18\x04 \x01(\x03\x12\x0b\n\x03ids\x18\x05 \x03(\t\"N\n\rCheckResponse\x12\x12\n\ninvariants\x18\x01 \x03(\t\x12)\n\nviolations\x18\x02 \x03(\x0b\x32\x15.ebbtide.v1.Violation\"Q\n\x10GetStatusRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x16\n\x0e\x61ll_namespaces\x18\x02 \x01(\x08\x12\x12\n\npage_token\x18\x03 \x01(\t\"\xd7\x01\n\x0fNamespaceStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12;\n\x08memories\x18\x02 \x03(\x0b\x32).ebbtide.v1.NamespaceStatus.MemoriesEntry\x12\x14\n\x0cobservations\x18\x03 \x01(\x03\x12\x12\n\nunfinished\x18\x04 \x01(\t\x12\x0c\n\x04size\x18\x05 \x01(\x03\x12\x10\n\x08max_size\x18\x06 \x01(\x03\x1a/\n\rMemoriesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\x9f\x02\n\x11GetStatusResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12.\n\nstarted_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0cstore_format\x18\x03 \x01(\x05\x12\x10\n\x08\x65mbedder\x18\x04 \x01(\t\x12\x0e\n\x06upkeep\x18\x05 \x01(\x08\x12\x0e\n\x06outage\x18\x06 \x01(\t\x12/\n\nnamespaces\x18\x07 \x03(\x0b\x32\x1b.ebbtide.v1.NamespaceStatus\x12\x17\n\x0fnext_page_token\x18\x08 \x01(\t\x12\x37\n\x0elanguage_model\x18\t \x01(\x0b\x32\x1f.ebbtide.v1.LanguageModelStatus\"\xa9\x01\n\x13LanguageModelStatus\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12\x31\n\rresting_until\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\x0erequests_today\x18\x04 \x01(\x05\x12\x16\n\x0e\x64\x61ily_requests\x18\x05 \x01(\x05\x12\x0f\n\x07waiting\x18\x06 \x01(\x05\"\xdd\x01\n\x03Key\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\"\n\x06\x61\x63\x63\x65ss\x18\x03 \x01(\x0e\x32\x12.ebbtide.v1.Access\x12\x12\n\nnamespaces\x18\x04 \x03(\t\x12\x16\n\x0e\x61ll_namespaces\x18\x05 \x01(\x08\x12.\n\ncreated_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nrevoked_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04rate\x18\x08 \x01(\x01\"~\n\x10\x43reateKeyRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x06\x61\x63\x63\x65ss\x18\x02 \x01(\x0e\x32\x12.ebbtide.v1.Access\x12\x12\n\nnamespaces\x18\x03 \x03(\t\x12\x16\n\x0e\x61ll_namespaces\x18\x04 \x01(\x08\x12\x0c\n\x04rate\x18\x05 \x01(\x01\"A\n\x11\x43reateKeyResponse\x12\x1c\n\x03key\x18\x01 \x01(\x0b\x32\x0f.ebbtide.v1.Key\x12\x0e\n\x06secret\x18\x02 \x01(\t\"%\n\x0fListKeysRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"J\n\x10ListKeysResponse\x12\x1d\n\x04keys\x18\x01 \x03(\x0b\x32\x0f.ebbtide.v1.Key\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1e\n\x10RevokeKeyRequest\x12\n\n\x02id\x18\x01 \x01(\t\"1\n\x11RevokeKeyResponse\x12\x1c\n\x03key\x18\x01 \x01(\x0b\x32\x0f.ebbtide.v1.Key\":\n\x13SetSizeLimitRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x10\n\x08max_size\x18\x02 \x01(\x03\"6\n\x14SetSizeLimitResponse\x12\x0c\n\x04size\x18\x01 \x01(\x03\x12\x10\n\x08max_size\x18\x02 \x01(\x03*U\n\x06\x41\x63\x63\x65ss\x12\x16\n\x12\x41\x43\x43\x45SS_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x41\x43\x43\x45SS_READ\x10\x01\x12\x10\n\x0c\x41\x43\x43\x45SS_WRITE\x10\x02\x12\x10\n\x0c\x41\x43\x43\x45SS_ADMIN\x10\x03\x32\xe3\x05\n\x0c\x41\x64minService\x12<\n\x05\x45rase\x12\x18.ebbtide.v1.EraseRequest\x1a\x19.ebbtide.v1.EraseResponse\x12W\n\x0e\x45raseNamespace\x12!.ebbtide.v1.EraseNamespaceRequest\x1a\".ebbtide.v1.EraseNamespaceResponse\x12\x41\n\x06\x45xport\x12\x19.ebbtide.v1.ExportRequest\x1a\x1a.ebbtide.v1.ExportResponse0\x01\x12\x43\n\x06Import\x12\x19.ebbtide.v1.ImportRequest\x1a\x1a.ebbtide.v1.ImportResponse(\x01\x30\x01\x12<\n\x05\x43heck\x12\x18.ebbtide.v1.CheckRequest\x1a\x19.ebbtide.v1.CheckResponse\x12H\n\tGetStatus\x12\x1c.ebbtide.v1.GetStatusRequest\x1a\x1d.ebbtide.v1.GetStatusResponse\x12H\n\tCreateKey\x12\x1c.ebbtide.v1.CreateKeyRequest\x1a\x1d.ebbtide.v1.CreateKeyResponse\x12\x45\n\x08ListKeys\x12\x1b.ebbtide.v1.ListKeysRequest\x1a\x1c.ebbtide.v1.ListKeysResponse\x12H\n\tRevokeKey\x12\x1c.ebbtide.v1.RevokeKeyRequest\x1a\x1d.ebbtide.v1.RevokeKeyResponse\x12Q\n\x0cSetSizeLimit\x12\x1f.ebbtide.v1.SetSizeLimitRequest\x1a .ebbtide.v1.SetSizeLimitResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,8 +35,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_NAMESPACESTATUS_MEMORIESENTRY']._loaded_options = None
   _globals['_NAMESPACESTATUS_MEMORIESENTRY']._serialized_options = b'8\001'
-  _globals['_ACCESS']._serialized_start=2208
-  _globals['_ACCESS']._serialized_end=2293
+  _globals['_ACCESS']._serialized_start=2384
+  _globals['_ACCESS']._serialized_end=2469
   _globals['_ERASEREQUEST']._serialized_start=100
   _globals['_ERASEREQUEST']._serialized_end=252
   _globals['_ERASERESPONSE']._serialized_start=254
@@ -62,27 +62,31 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETSTATUSREQUEST']._serialized_start=888
   _globals['_GETSTATUSREQUEST']._serialized_end=969
   _globals['_NAMESPACESTATUS']._serialized_start=972
-  _globals['_NAMESPACESTATUS']._serialized_end=1155
-  _globals['_NAMESPACESTATUS_MEMORIESENTRY']._serialized_start=1108
-  _globals['_NAMESPACESTATUS_MEMORIESENTRY']._serialized_end=1155
-  _globals['_GETSTATUSRESPONSE']._serialized_start=1158
-  _globals['_GETSTATUSRESPONSE']._serialized_end=1445
-  _globals['_LANGUAGEMODELSTATUS']._serialized_start=1448
-  _globals['_LANGUAGEMODELSTATUS']._serialized_end=1617
-  _globals['_KEY']._serialized_start=1620
-  _globals['_KEY']._serialized_end=1827
-  _globals['_CREATEKEYREQUEST']._serialized_start=1829
-  _globals['_CREATEKEYREQUEST']._serialized_end=1941
-  _globals['_CREATEKEYRESPONSE']._serialized_start=1943
-  _globals['_CREATEKEYRESPONSE']._serialized_end=2008
-  _globals['_LISTKEYSREQUEST']._serialized_start=2010
-  _globals['_LISTKEYSREQUEST']._serialized_end=2047
-  _globals['_LISTKEYSRESPONSE']._serialized_start=2049
-  _globals['_LISTKEYSRESPONSE']._serialized_end=2123
-  _globals['_REVOKEKEYREQUEST']._serialized_start=2125
-  _globals['_REVOKEKEYREQUEST']._serialized_end=2155
-  _globals['_REVOKEKEYRESPONSE']._serialized_start=2157
-  _globals['_REVOKEKEYRESPONSE']._serialized_end=2206
-  _globals['_ADMINSERVICE']._serialized_start=2296
-  _globals['_ADMINSERVICE']._serialized_end=2952
+  _globals['_NAMESPACESTATUS']._serialized_end=1187
+  _globals['_NAMESPACESTATUS_MEMORIESENTRY']._serialized_start=1140
+  _globals['_NAMESPACESTATUS_MEMORIESENTRY']._serialized_end=1187
+  _globals['_GETSTATUSRESPONSE']._serialized_start=1190
+  _globals['_GETSTATUSRESPONSE']._serialized_end=1477
+  _globals['_LANGUAGEMODELSTATUS']._serialized_start=1480
+  _globals['_LANGUAGEMODELSTATUS']._serialized_end=1649
+  _globals['_KEY']._serialized_start=1652
+  _globals['_KEY']._serialized_end=1873
+  _globals['_CREATEKEYREQUEST']._serialized_start=1875
+  _globals['_CREATEKEYREQUEST']._serialized_end=2001
+  _globals['_CREATEKEYRESPONSE']._serialized_start=2003
+  _globals['_CREATEKEYRESPONSE']._serialized_end=2068
+  _globals['_LISTKEYSREQUEST']._serialized_start=2070
+  _globals['_LISTKEYSREQUEST']._serialized_end=2107
+  _globals['_LISTKEYSRESPONSE']._serialized_start=2109
+  _globals['_LISTKEYSRESPONSE']._serialized_end=2183
+  _globals['_REVOKEKEYREQUEST']._serialized_start=2185
+  _globals['_REVOKEKEYREQUEST']._serialized_end=2215
+  _globals['_REVOKEKEYRESPONSE']._serialized_start=2217
+  _globals['_REVOKEKEYRESPONSE']._serialized_end=2266
+  _globals['_SETSIZELIMITREQUEST']._serialized_start=2268
+  _globals['_SETSIZELIMITREQUEST']._serialized_end=2326
+  _globals['_SETSIZELIMITRESPONSE']._serialized_start=2328
+  _globals['_SETSIZELIMITRESPONSE']._serialized_end=2382
+  _globals['_ADMINSERVICE']._serialized_start=2472
+  _globals['_ADMINSERVICE']._serialized_end=3211
 # @@protoc_insertion_point(module_scope)

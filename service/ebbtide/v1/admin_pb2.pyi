@@ -384,12 +384,18 @@ class NamespaceStatus(google.protobuf.message.Message):
     MEMORIES_FIELD_NUMBER: builtins.int
     OBSERVATIONS_FIELD_NUMBER: builtins.int
     UNFINISHED_FIELD_NUMBER: builtins.int
+    SIZE_FIELD_NUMBER: builtins.int
+    MAX_SIZE_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Its name."""
     observations: builtins.int
     """How many observations support them."""
     unfinished: builtins.str
     """"erasing" or "importing" while that is unfinished; otherwise empty."""
+    size: builtins.int
+    """Its size, as in SetSizeLimitResponse. 0 if it has no size limit."""
+    max_size: builtins.int
+    """Its size limit, or 0."""
     @property
     def memories(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.int]:
         """How many memories are in each state, such as "active". States with none are left out."""
@@ -401,8 +407,10 @@ class NamespaceStatus(google.protobuf.message.Message):
         memories: collections.abc.Mapping[builtins.str, builtins.int] | None = ...,
         observations: builtins.int = ...,
         unfinished: builtins.str = ...,
+        size: builtins.int = ...,
+        max_size: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["memories", b"memories", "name", b"name", "observations", b"observations", "unfinished", b"unfinished"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["max_size", b"max_size", "memories", b"memories", "name", b"name", "observations", b"observations", "size", b"size", "unfinished", b"unfinished"]) -> None: ...
 
 Global___NamespaceStatus: typing_extensions.TypeAlias = NamespaceStatus
 
@@ -439,7 +447,7 @@ class GetStatusResponse(google.protobuf.message.Message):
 
     @property
     def namespaces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___NamespaceStatus]:
-        """By name, without empty ones. None during an outage."""
+        """By name, without the empty ones that have no size limit. None during an outage."""
 
     @property
     def language_model(self) -> Global___LanguageModelStatus:
@@ -517,6 +525,7 @@ class Key(google.protobuf.message.Message):
     ALL_NAMESPACES_FIELD_NUMBER: builtins.int
     CREATED_AT_FIELD_NUMBER: builtins.int
     REVOKED_AT_FIELD_NUMBER: builtins.int
+    RATE_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Begins with "key_"."""
     name: builtins.str
@@ -525,6 +534,8 @@ class Key(google.protobuf.message.Message):
     """What it may do."""
     all_namespaces: builtins.bool
     """It is valid in every namespace."""
+    rate: builtins.float
+    """The calls that it may make in a second. 0 means no limit."""
     @property
     def namespaces(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Where it may do that."""
@@ -547,9 +558,10 @@ class Key(google.protobuf.message.Message):
         all_namespaces: builtins.bool = ...,
         created_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         revoked_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        rate: builtins.float = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["created_at", b"created_at", "revoked_at", b"revoked_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["access", b"access", "all_namespaces", b"all_namespaces", "created_at", b"created_at", "id", b"id", "name", b"name", "namespaces", b"namespaces", "revoked_at", b"revoked_at"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["access", b"access", "all_namespaces", b"all_namespaces", "created_at", b"created_at", "id", b"id", "name", b"name", "namespaces", b"namespaces", "rate", b"rate", "revoked_at", b"revoked_at"]) -> None: ...
 
 Global___Key: typing_extensions.TypeAlias = Key
 
@@ -563,12 +575,17 @@ class CreateKeyRequest(google.protobuf.message.Message):
     ACCESS_FIELD_NUMBER: builtins.int
     NAMESPACES_FIELD_NUMBER: builtins.int
     ALL_NAMESPACES_FIELD_NUMBER: builtins.int
+    RATE_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Required. A label for people."""
     access: Global___Access.ValueType
     """Required."""
     all_namespaces: builtins.bool
     """Makes it valid in every namespace, present and future."""
+    rate: builtins.float
+    """The calls that it may make in a second, on each replica: from 0.001 to 1,000,000, or 0 for no
+    limit. Each message of a stream of requests counts as a call.
+    """
     @property
     def namespaces(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Exact names, at most 1,000."""
@@ -580,8 +597,9 @@ class CreateKeyRequest(google.protobuf.message.Message):
         access: Global___Access.ValueType = ...,
         namespaces: collections.abc.Iterable[builtins.str] | None = ...,
         all_namespaces: builtins.bool = ...,
+        rate: builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["access", b"access", "all_namespaces", b"all_namespaces", "name", b"name", "namespaces", b"namespaces"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["access", b"access", "all_namespaces", b"all_namespaces", "name", b"name", "namespaces", b"namespaces", "rate", b"rate"]) -> None: ...
 
 Global___CreateKeyRequest: typing_extensions.TypeAlias = CreateKeyRequest
 
@@ -690,3 +708,47 @@ class RevokeKeyResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["key", b"key"]) -> None: ...
 
 Global___RevokeKeyResponse: typing_extensions.TypeAlias = RevokeKeyResponse
+
+@typing.final
+class SetSizeLimitRequest(google.protobuf.message.Message):
+    """A namespace's new size limit."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: builtins.int
+    MAX_SIZE_FIELD_NUMBER: builtins.int
+    namespace: builtins.str
+    """The tenant."""
+    max_size: builtins.int
+    """The most characters that it may hold, or 0 for no limit. A limit below its size erases nothing."""
+    def __init__(
+        self,
+        *,
+        namespace: builtins.str = ...,
+        max_size: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["max_size", b"max_size", "namespace", b"namespace"]) -> None: ...
+
+Global___SetSizeLimitRequest: typing_extensions.TypeAlias = SetSizeLimitRequest
+
+@typing.final
+class SetSizeLimitResponse(google.protobuf.message.Message):
+    """The limit, and how much of it is used."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SIZE_FIELD_NUMBER: builtins.int
+    MAX_SIZE_FIELD_NUMBER: builtins.int
+    size: builtins.int
+    """The characters of its observations' text and metadata, and 100 more for each observation."""
+    max_size: builtins.int
+    """Its size limit, or 0."""
+    def __init__(
+        self,
+        *,
+        size: builtins.int = ...,
+        max_size: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["max_size", b"max_size", "size", b"size"]) -> None: ...
+
+Global___SetSizeLimitResponse: typing_extensions.TypeAlias = SetSizeLimitResponse

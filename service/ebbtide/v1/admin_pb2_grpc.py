@@ -28,8 +28,8 @@ if _version_not_supported:
 class AdminServiceStub(object):
     """Erases, moves and inspects namespaces, and manages keys.
 
-    GetStatus needs a key that may read, and the other calls an admin key. Managing keys, and a
-    request for all namespaces, need a key that is not limited to some of them.
+    GetStatus needs a key that may read, and the other calls an admin key. Managing keys, setting a
+    size limit, and a request for all namespaces need a key that is not limited to some of them.
     """
 
     def __init__(self, channel):
@@ -83,13 +83,18 @@ class AdminServiceStub(object):
                 request_serializer=ebbtide_dot_v1_dot_admin__pb2.RevokeKeyRequest.SerializeToString,
                 response_deserializer=ebbtide_dot_v1_dot_admin__pb2.RevokeKeyResponse.FromString,
                 _registered_method=True)
+        self.SetSizeLimit = channel.unary_unary(
+                '/ebbtide.v1.AdminService/SetSizeLimit',
+                request_serializer=ebbtide_dot_v1_dot_admin__pb2.SetSizeLimitRequest.SerializeToString,
+                response_deserializer=ebbtide_dot_v1_dot_admin__pb2.SetSizeLimitResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer(object):
     """Erases, moves and inspects namespaces, and manages keys.
 
-    GetStatus needs a key that may read, and the other calls an admin key. Managing keys, and a
-    request for all namespaces, need a key that is not limited to some of them.
+    GetStatus needs a key that may read, and the other calls an admin key. Managing keys, setting a
+    size limit, and a request for all namespaces need a key that is not limited to some of them.
     """
 
     def Erase(self, request, context):
@@ -159,6 +164,14 @@ class AdminServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetSizeLimit(self, request, context):
+        """Limits a namespace's size. A write that would pass it gets RESOURCE_EXHAUSTED, with the reason
+        NAMESPACE_FULL. The limit outlives EraseNamespace, and is no part of an export.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdminServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -207,6 +220,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     request_deserializer=ebbtide_dot_v1_dot_admin__pb2.RevokeKeyRequest.FromString,
                     response_serializer=ebbtide_dot_v1_dot_admin__pb2.RevokeKeyResponse.SerializeToString,
             ),
+            'SetSizeLimit': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetSizeLimit,
+                    request_deserializer=ebbtide_dot_v1_dot_admin__pb2.SetSizeLimitRequest.FromString,
+                    response_serializer=ebbtide_dot_v1_dot_admin__pb2.SetSizeLimitResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'ebbtide.v1.AdminService', rpc_method_handlers)
@@ -218,8 +236,8 @@ def add_AdminServiceServicer_to_server(servicer, server):
 class AdminService(object):
     """Erases, moves and inspects namespaces, and manages keys.
 
-    GetStatus needs a key that may read, and the other calls an admin key. Managing keys, and a
-    request for all namespaces, need a key that is not limited to some of them.
+    GetStatus needs a key that may read, and the other calls an admin key. Managing keys, setting a
+    size limit, and a request for all namespaces need a key that is not limited to some of them.
     """
 
     @staticmethod
@@ -455,6 +473,33 @@ class AdminService(object):
             '/ebbtide.v1.AdminService/RevokeKey',
             ebbtide_dot_v1_dot_admin__pb2.RevokeKeyRequest.SerializeToString,
             ebbtide_dot_v1_dot_admin__pb2.RevokeKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetSizeLimit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ebbtide.v1.AdminService/SetSizeLimit',
+            ebbtide_dot_v1_dot_admin__pb2.SetSizeLimitRequest.SerializeToString,
+            ebbtide_dot_v1_dot_admin__pb2.SetSizeLimitResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -169,11 +169,27 @@ _AdminServiceRevokeKeyType = typing_extensions.TypeVar(
     ],
 )
 
-class AdminServiceStub(typing.Generic[_AdminServiceEraseType, _AdminServiceEraseNamespaceType, _AdminServiceExportType, _AdminServiceImportType, _AdminServiceCheckType, _AdminServiceGetStatusType, _AdminServiceCreateKeyType, _AdminServiceListKeysType, _AdminServiceRevokeKeyType]):
+_AdminServiceSetSizeLimitType = typing_extensions.TypeVar(
+    '_AdminServiceSetSizeLimitType',
+    grpc.UnaryUnaryMultiCallable[
+        ebbtide.v1.admin_pb2.SetSizeLimitRequest,
+        ebbtide.v1.admin_pb2.SetSizeLimitResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        ebbtide.v1.admin_pb2.SetSizeLimitRequest,
+        ebbtide.v1.admin_pb2.SetSizeLimitResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        ebbtide.v1.admin_pb2.SetSizeLimitRequest,
+        ebbtide.v1.admin_pb2.SetSizeLimitResponse,
+    ],
+)
+
+class AdminServiceStub(typing.Generic[_AdminServiceEraseType, _AdminServiceEraseNamespaceType, _AdminServiceExportType, _AdminServiceImportType, _AdminServiceCheckType, _AdminServiceGetStatusType, _AdminServiceCreateKeyType, _AdminServiceListKeysType, _AdminServiceRevokeKeyType, _AdminServiceSetSizeLimitType]):
     """Erases, moves and inspects namespaces, and manages keys.
 
-    GetStatus needs a key that may read, and the other calls an admin key. Managing keys, and a
-    request for all namespaces, need a key that is not limited to some of them.
+    GetStatus needs a key that may read, and the other calls an admin key. Managing keys, setting a
+    size limit, and a request for all namespaces need a key that is not limited to some of them.
     """
 
     @typing.overload
@@ -213,6 +229,10 @@ class AdminServiceStub(typing.Generic[_AdminServiceEraseType, _AdminServiceErase
         grpc.UnaryUnaryMultiCallable[
             ebbtide.v1.admin_pb2.RevokeKeyRequest,
             ebbtide.v1.admin_pb2.RevokeKeyResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            ebbtide.v1.admin_pb2.SetSizeLimitRequest,
+            ebbtide.v1.admin_pb2.SetSizeLimitResponse,
         ],
     ], channel: grpc.Channel) -> None: ...
 
@@ -254,6 +274,10 @@ class AdminServiceStub(typing.Generic[_AdminServiceEraseType, _AdminServiceErase
             ebbtide.v1.admin_pb2.RevokeKeyRequest,
             ebbtide.v1.admin_pb2.RevokeKeyResponse,
         ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            ebbtide.v1.admin_pb2.SetSizeLimitRequest,
+            ebbtide.v1.admin_pb2.SetSizeLimitResponse,
+        ],
     ], channel: grpc.aio.Channel) -> None: ...
 
     Erase: _AdminServiceEraseType
@@ -289,6 +313,11 @@ class AdminServiceStub(typing.Generic[_AdminServiceEraseType, _AdminServiceErase
 
     RevokeKey: _AdminServiceRevokeKeyType
     """Ends a key: at once on this replica, and within a second on others, open streams included."""
+
+    SetSizeLimit: _AdminServiceSetSizeLimitType
+    """Limits a namespace's size. A write that would pass it gets RESOURCE_EXHAUSTED, with the reason
+    NAMESPACE_FULL. The limit outlives EraseNamespace, and is no part of an export.
+    """
 
 AdminServiceAsyncStub: typing_extensions.TypeAlias = AdminServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
@@ -327,13 +356,17 @@ AdminServiceAsyncStub: typing_extensions.TypeAlias = AdminServiceStub[
         ebbtide.v1.admin_pb2.RevokeKeyRequest,
         ebbtide.v1.admin_pb2.RevokeKeyResponse,
     ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        ebbtide.v1.admin_pb2.SetSizeLimitRequest,
+        ebbtide.v1.admin_pb2.SetSizeLimitResponse,
+    ],
 ]
 
 class AdminServiceServicer(metaclass=abc.ABCMeta):
     """Erases, moves and inspects namespaces, and manages keys.
 
-    GetStatus needs a key that may read, and the other calls an admin key. Managing keys, and a
-    request for all namespaces, need a key that is not limited to some of them.
+    GetStatus needs a key that may read, and the other calls an admin key. Managing keys, setting a
+    size limit, and a request for all namespaces need a key that is not limited to some of them.
     """
 
     @abc.abstractmethod
@@ -414,5 +447,15 @@ class AdminServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[ebbtide.v1.admin_pb2.RevokeKeyResponse, collections.abc.Awaitable[ebbtide.v1.admin_pb2.RevokeKeyResponse]]:
         """Ends a key: at once on this replica, and within a second on others, open streams included."""
+
+    @abc.abstractmethod
+    def SetSizeLimit(
+        self,
+        request: ebbtide.v1.admin_pb2.SetSizeLimitRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[ebbtide.v1.admin_pb2.SetSizeLimitResponse, collections.abc.Awaitable[ebbtide.v1.admin_pb2.SetSizeLimitResponse]]:
+        """Limits a namespace's size. A write that would pass it gets RESOURCE_EXHAUSTED, with the reason
+        NAMESPACE_FULL. The limit outlives EraseNamespace, and is no part of an export.
+        """
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -5,6 +5,6 @@ REMOVE n.lock
 WITH n
 SET n = {
   name: n.name, sequence: n.sequence, revision: n.revision + 1, fence: coalesce(n.fence, 0) + 1,
-  closed: 'erasing', erased_in: n.revision + 1
+  closed: 'erasing', erased_in: n.revision + 1, size: n.size, max_size: n.max_size
 }
 MERGE (:Erasure {id: $id, namespace: $namespace})

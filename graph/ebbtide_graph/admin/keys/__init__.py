@@ -28,6 +28,8 @@ class ApiKey:
     access: Access
     namespaces: tuple[str, ...] = ()
     all_namespaces: bool = False
+    # Calls a second, or 0 for no limit.
+    rate: float = 0
     created_at: datetime
     revoked_at: datetime | None = None
 

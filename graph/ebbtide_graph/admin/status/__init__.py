@@ -13,12 +13,14 @@ class NamespaceStatus:
     memories: dict[str, int]
     observations: int
     unfinished: str
+    size: int
+    max_size: int
 
 
 async def namespace_statuses(
     database: Database, now: datetime, *, only: str | None, skip: int = 0, limit: int = 1
 ) -> list[NamespaceStatus]:
-    """By name, without empty namespaces."""
+    """By name, without the empty namespaces that have no size limit."""
     rows = await database.read(
         "admin/status/namespaces", first=only or "", only=only, skip=skip, limit=limit, now=now
     )

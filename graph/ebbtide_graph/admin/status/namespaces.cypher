@@ -1,6 +1,6 @@
 MATCH (n:Namespace)
 WHERE n.name >= $first AND ($only IS NULL OR n.name = $only)
-  AND (n.closed IS NOT NULL OR EXISTS {
+  AND (n.closed IS NOT NULL OR n.max_size IS NOT NULL OR EXISTS {
     MATCH (m:Memory) WHERE m.namespace = n.name AND m.sequence >= 0
   })
 ORDER BY n.name SKIP $skip LIMIT $limit
@@ -11,5 +11,6 @@ CALL (n) {
     count(m) AS memories, sum(COUNT { (m)<-[:SUPPORTS]-() }) AS observations
   RETURN collect([state, memories]) AS states, sum(observations) AS observations
 }
-RETURN n.name AS name, states, observations, coalesce(n.closed, '') AS unfinished
+RETURN n.name AS name, states, observations, coalesce(n.closed, '') AS unfinished,
+  coalesce(n.size, 0) AS size, coalesce(n.max_size, 0) AS max_size
 ORDER BY name

@@ -12,6 +12,7 @@ from ebbtide.core.context import Context
 from ebbtide.core.notes import Wording, embed_wordings, led_by
 from ebbtide.errors import FailedPreconditionError
 from ebbtide_graph.admin import transfer
+from ebbtide_graph.admin.sizes import read_limit
 from ebbtide_graph.admin.transfer import ImportMark, NamespaceState, RunState
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Observation, Receipt
@@ -94,6 +95,7 @@ async def _claim(context: Context, namespace: str, found: Contents) -> ImportMar
                 "or erase this one first.",
                 reason="NAMESPACE_NOT_EMPTY",
             )
+        (await read_limit(database, namespace)).check(namespace, found.size)
         mark = ImportMark(digest=found.digest, new_ids=bool(owners - {namespace}))
         draft.sequence = max(draft.sequence, found.last_sequence)
         transfer.begin_import(draft, mark)

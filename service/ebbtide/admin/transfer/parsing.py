@@ -14,6 +14,7 @@ from ebbtide.admin.transfer.lines import Bundle, as_record, read_values, refusal
 from ebbtide.admin.transfer.schema import Record
 from ebbtide.reading.claims import Reading
 from ebbtide.reading.repeats import fingerprint
+from ebbtide_graph.admin.sizes import size_of
 from ebbtide_graph.admin.transfer import NamespaceState, RunState
 from ebbtide_graph.records import Edge, EdgeType, Event, Memory, Observation, Receipt, Undo
 from ebbtide_graph.rows import from_json
@@ -36,6 +37,8 @@ class Contents:
     # Of every record that has one.
     ids: set[str] = field(default_factory=set)
     last_sequence: int = 0
+    # As a size limit counts it.
+    size: int = 0
 
 
 def read_contents(file: IO[bytes], namespace: str) -> Contents:
@@ -57,6 +60,7 @@ def read_contents(file: IO[bytes], namespace: str) -> Contents:
         if isinstance(item, Bundle):
             _check(number, item)
             found.memory_ids.add(item.memory.id)
+            found.size += sum(size_of(x.text, x.metadata_json) for x in item.observations)
     for missing in edge_ends.keys() - found.memory_ids:
         raise refusal(edge_ends[missing], "This memory has an edge to one that the file lacks.")
     try:

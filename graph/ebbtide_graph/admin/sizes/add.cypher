@@ -1,0 +1,2 @@
+MATCH (n:Namespace {name: $namespace})
+SET n.size = n.size + $added
