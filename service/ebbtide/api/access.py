@@ -14,7 +14,7 @@ _CALLS = {
     },
     Access.WRITE: {
         "MemoryService": (
-            "Remember RememberMany RememberConversation "
+            "Remember RememberMany RememberConversation RememberDocument "
             "UpdateMemory Link Feedback Resolve Forget Retract Restore"
         ),
         "UpkeepService": "Maintain Dream",
