@@ -17,11 +17,15 @@ from ebbtide.reading.wording import sentence_ends
 from ebbtide_graph.records import Vector
 
 KINDS = list(ClaimKind)
-# The outputs that follow those for the kinds. The last counts only on the opening marker.
-BEGINS, TOPIC, LACKS_SUBJECT = range(len(KINDS), len(KINDS) + 3)
+# The outputs that follow those for the kinds. LACKS_SUBJECT counts only on the opening marker.
+OUTPUTS = len(KINDS) + 7
+BEGINS, TOPIC, LACKS_SUBJECT, NAME, NAME_BEGINS, TASK, LEANS = range(len(KINDS), OUTPUTS)
 # Codes and abbreviations look foreign to the network, so those odds count too.
 MAY_BE_LOG = 0.012
 MAY_BE_STATE = 0.025
+# In a conversation a fact that is missed costs more than a remark that is kept.
+MAY_BE_FACT = 0.1
+_FACTS = (ClaimKind.STATE, ClaimKind.EVENT)
 _SET_ASIDE = (ClaimKind.TALK, ClaimKind.TENTATIVE, ClaimKind.LOG)
 # Leaves room for the markers, and for a word that splits otherwise at a window's edge.
 WINDOW_TOKENS = READER.window - 8
@@ -78,7 +82,7 @@ def _reading(text: str, windows: Sequence[Span], tags: Sequence[Tags]) -> Readin
     begins += (bisect_right(token_ends, each) for each in sentence_starts)
     edges = [0, *(start for start, _ in spans[1:]), len(text)]
     claims = tuple(
-        Claim(edges[first], edges[last], _likeliest(_odds(table[first:last])))
+        _claim(edges[first], edges[last], table[first:last])
         for first, last in pairwise(sorted({*begins, len(rows)}))
     )
     topic = _topic(text, spans, table[:, TOPIC]) if len(claims) > 1 else None
@@ -91,7 +95,40 @@ def _reading(text: str, windows: Sequence[Span], tags: Sequence[Tags]) -> Readin
         lacks_subject=bool(tags[0][1][0, LACKS_SUBJECT] > 0),
         may_be_log=odds[ClaimKind.LOG] + odds[ClaimKind.FOREIGN] >= MAY_BE_LOG,
         may_be_state=is_set_aside and odds[ClaimKind.STATE] >= MAY_BE_STATE,
+        names=tuple(_names(text, spans, table)),
     )
+
+
+def _claim(start: int, end: int, rows: Vector) -> Claim:
+    odds = _odds(rows)
+    kind, likeliest_fact = _likeliest(odds), max(_FACTS, key=odds.__getitem__)
+    leans, is_task = (rows[:, [LEANS, TASK]].mean(0) > 0).tolist()
+    may_be_fact = kind not in _FACTS and sum(odds[each] for each in _FACTS) >= MAY_BE_FACT
+    otherwise = likeliest_fact if may_be_fact else None
+    return Claim(
+        start, end, kind, leans, is_task and ClaimKind.STATE in (kind, otherwise), otherwise
+    )
+
+
+def _names(text: str, spans: Sequence[Span], table: Vector) -> list[Span]:
+    """The tokens of one word stand or fall together, so no name is part of a word."""
+    firsts = [
+        at
+        for at, (start, _) in enumerate(spans)
+        if not (at and start and text[start - 1 : start + 1].replace("_", "a").isalnum())
+    ]
+    names: list[Span] = []
+    is_open = False
+    for first, last in pairwise([*firsts, len(spans)]):
+        start, end = spans[first][0], spans[last - 1][1]
+        is_spaced = text[start : start + 1].isspace()
+        is_name = table[first:last, NAME].mean() > 0
+        if is_name and is_open and not (is_spaced and table[first, NAME_BEGINS] > 0):
+            names[-1] = names[-1][0], end
+        elif is_name:
+            names.append((start + is_spaced, end))
+        is_open = is_name
+    return [(start, end) for start, end in names if any(map(str.isalnum, text[start:end]))]
 
 
 def _odds(rows: Vector) -> dict[ClaimKind, float]:

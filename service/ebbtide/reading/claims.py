@@ -41,6 +41,8 @@ class Claim:
     leans: bool = field(default=False, compare=False)
     # A state that says what someone has yet to do.
     is_task: bool = False
+    # What talk would be instead, if the reader is unsure of it. This is not stored either.
+    otherwise: ClaimKind | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class Reading:
         """Positions and kinds alone, so that it holds none of the note's words."""
         claims = [(each.start, each.end, each.kind) for each in self.claims]
         extras = {each: getattr(self, each) for each in (*_FLAGS, "names")}
-        extras["tasks"] = [each.start for each in self.claims if each.is_task]
+        extras["tasks"] = [x.start for x in self.claims if x.is_task and x.kind is ClaimKind.STATE]
         held = {name: each for name, each in extras.items() if each}
         return json.dumps({"claims": claims, "topic": self.topic, **held}, separators=(",", ":"))
 

@@ -49,7 +49,9 @@ def apart(read: Reading, question: str) -> tuple[Reading | None, Reading]:
     """The question and the turn, from the reading of both."""
     start = len(in_answer_to(question, ""))
     asked = read.part(0, len(question)).as_talk() if question else None
-    return asked, _without_code(read.part(start, len(read.text)))
+    turn = read.part(start, len(read.text))
+    claims = tuple(replace(each, kind=each.otherwise or each.kind) for each in turn.claims)
+    return asked, _without_code(replace(turn, claims=claims))
 
 
 def beliefs_in(turn: Spoken, asked: Reading | None, earlier: Sequence[Spoken]) -> list[Cut]:
