@@ -17,6 +17,7 @@ from ebbtide_graph.records import Edge, EdgeType, Event, Kind, Memory, Observati
 from ebbtide_graph.rows import from_json, to_json
 
 ERASED_REASON = "The reason was erased, with a note that it concerned."
+_WITH_A_CALLERS_REASON = ("retire", "restore", "unmerge", "reconcile", "confirm", "confirm_merge")
 
 
 async def remove_observations(
@@ -238,7 +239,7 @@ def _may_quote(event: Event, gone: set[str]) -> bool:
     """Whether a caller could have given its reason, and with an erased memory in mind."""
     pointers = [edge for edge in _edges_in(event) if edge.type is EdgeType.RETIRED_BY]
     return any({edge.start, edge.end} & gone for edge in pointers) or (
-        event.evidence_id in gone and event.action in ("retire", "restore", "unmerge")
+        event.evidence_id in gone and event.action in _WITH_A_CALLERS_REASON
     )
 
 

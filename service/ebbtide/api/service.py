@@ -23,6 +23,7 @@ from ebbtide.api.keyring import Keyring
 from ebbtide.api.listening import choose_address, host_of, tls_credentials
 from ebbtide.api.llm_settings import check_llm_settings
 from ebbtide.api.memory_service import MemoryService
+from ebbtide.api.review_service import ReviewService
 from ebbtide.api.startup import naming_the_cause, open_context, run_in_background
 from ebbtide.api.upkeep_service import UpkeepService
 from ebbtide.api.watch import watch_store
@@ -38,6 +39,8 @@ from ebbtide.v1 import (
     admin_pb2_grpc,
     memory_pb2,
     memory_pb2_grpc,
+    review_pb2,
+    review_pb2_grpc,
     upkeep_pb2,
     upkeep_pb2_grpc,
 )
@@ -48,6 +51,7 @@ SERVICE_NAMES = [
     service.full_name
     for contract in (
         memory_pb2,
+        review_pb2,
         upkeep_pb2,
         admin_pb2,
     )
@@ -109,6 +113,7 @@ async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Servic
             ],
         )
         memory_pb2_grpc.add_MemoryServiceServicer_to_server(MemoryService(context, writer), server)
+        review_pb2_grpc.add_ReviewServiceServicer_to_server(ReviewService(context), server)
         upkeep_pb2_grpc.add_UpkeepServiceServicer_to_server(UpkeepService(loop), server)
         admin_pb2_grpc.add_AdminServiceServicer_to_server(
             AdminService(context, eraser, keyring, settings.upkeep, consultant), server

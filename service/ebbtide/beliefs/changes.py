@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 from enum import StrEnum
 
+from ebbtide.beliefs.rules.disputes import Hold, reason_for
 from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.errors import FailedPreconditionError, NotFoundError
 from ebbtide.models.judge.verdicts import Verdict
@@ -123,14 +124,18 @@ def is_safe_from_the_judge(memory: Memory) -> bool:
     return memory.pinned or memory.key is not None
 
 
+def kept_apart(draft: Draft, memory_id: str, other_id: str) -> Edge:
+    return Edge(type=EdgeType.KEPT_APART, start=memory_id, end=other_id, at=draft.now)
+
+
 def open_dispute(
-    draft: Draft, older_id: str, newer_id: str, verdict: Verdict, judge_version: str
+    draft: Draft,
+    older_id: str,
+    newer_id: str,
+    verdict: Verdict,
+    judge_version: str,
+    hold: Hold | None,
 ) -> None:
-    reason = (
-        "A later note conflicts with part of it."
-        if verdict.partial
-        else "A later note may conflict with it."
-    )
     dispute = Edge(
         type=EdgeType.CONTRADICTS,
         start=older_id,
@@ -139,12 +144,13 @@ def open_dispute(
         confidence=verdict.confidence,
         backing=0,
         partial=verdict.partial,
+        held_back=hold and hold.value,
         judge_version=judge_version,
     )
     draft.record(
         "dispute",
         draft.memories[older_id],
-        reason,
+        reason_for(dispute),
         evidence_id=newer_id,
         confidence=verdict.confidence,
         add=[dispute],

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 
+from ebbtide.beliefs import answers
 from ebbtide.beliefs.changes import (
     Cause,
     load_belief,
@@ -110,6 +111,9 @@ async def resolve(draft: Draft, winner_id: str, loser_id: str, reason: str) -> N
         return
     winner = await load_believed(draft, winner_id)
     loser = await load_believed(draft, loser_id)
+    for dispute in await draft.edges([loser_id], EdgeType.CONTRADICTS):
+        if dispute.other_end(loser_id) == winner_id:
+            answers.on_resolving(draft, dispute, loser_id)
     # A newer winner took over when it was observed. An older one means that the loser never held.
     await retire(
         draft,

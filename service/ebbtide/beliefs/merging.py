@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from datetime import datetime
 
-from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, pointers_from
+from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, kept_apart, pointers_from
 from ebbtide.beliefs.evidence import lasting_until
 from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.retention.rules import fading
@@ -16,6 +16,7 @@ async def can_absorb(draft: Draft, first: Memory, repeat: Memory) -> bool:
     both = first, repeat
     return (
         all(x.state is State.ACTIVE and not (x.marks.spared or x.feedback.forgotten) for x in both)
+        and draft.policy.judge_retires
         and not is_safe_from_the_judge(repeat)
         and not await draft.edges([repeat.id], EdgeType.ABSTRACTS)
         # A filter that found the repeat must still find the belief.
@@ -49,6 +50,11 @@ async def absorb(
     if repeat.last_observed_at > first.last_observed_at:
         at = repeat.last_observed_at
         first = replace(fading.reviewed(first, at), last_observed_at=at)
+    exceptions = await draft.edges([first.id, repeat.id], EdgeType.KEPT_APART)
+    partners = [
+        {edge.other_end(each.id) for edge in exceptions if each.id in (edge.start, edge.end)}
+        for each in (first, repeat)
+    ]
     draft.record(
         "absorb",
         replace(
@@ -60,6 +66,7 @@ async def absorb(
         "A later memory said the same in other words.",
         evidence_id=repeat.id,
         confidence=confidence,
+        add=[kept_apart(draft, first.id, each) for each in sorted(partners[1] - partners[0])],
     )
 
 

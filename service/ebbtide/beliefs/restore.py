@@ -2,15 +2,22 @@
 
 from dataclasses import replace
 
-from ebbtide.beliefs import evidence
-from ebbtide.beliefs.changes import Cause, load_observation, load_one, pointers_from, retire
+from ebbtide.beliefs import answers, evidence
+from ebbtide.beliefs.changes import (
+    Cause,
+    kept_apart,
+    load_observation,
+    load_one,
+    pointers_from,
+    retire,
+)
 from ebbtide.beliefs.replacing import withdraw_the_rest
 from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.errors import FailedPreconditionError
 from ebbtide.models.embedder import Embedder
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.ingest import lookups
-from ebbtide_graph.records import Edge, EdgeType, Memory, State, Undo
+from ebbtide_graph.records import EdgeType, Memory, State, Undo
 from ebbtide_graph.rows import from_json
 
 
@@ -35,15 +42,18 @@ async def _reactivate(draft: Draft, memory_id: str, reason: str) -> Memory:
     parents = [
         edge for edge in await draft.edges([memory_id], EdgeType.ABSTRACTS) if edge.end == memory_id
     ]
+    answers.overrule(draft, pointers + disputes)
+    # An abstraction would make one fact of the two again.
+    is_set_apart = memory.marks.set_apart or bool(pointers or disputes)
     has_expired = memory.expires_at is not None and memory.expires_at <= draft.now
     back = moved(await _as_before_forgetting(draft, memory), Move.RESTORE)
     back = replace(back, expires_at=None if has_expired else memory.expires_at, contradiction=0.0)
     restored = draft.record(
         "restore",
-        back.with_marks(leaves_at=None, spared=True),
+        back.with_marks(leaves_at=None, spared=True, set_apart=is_set_apart),
         reason,
         add=[
-            _kept_apart(draft, memory_id, edge.other_end(memory_id)) for edge in pointers + disputes
+            kept_apart(draft, memory_id, edge.other_end(memory_id)) for edge in pointers + disputes
         ],
         remove=pointers + parents + disputes,
     )
@@ -99,16 +109,15 @@ async def _undo_merge(draft: Draft, embedder: Embedder, observation_id: str, rea
     everything = await draft.observations(original.id)
     same_wording = [each for each in everything if each.fingerprint == observation.fingerprint]
     leaving = same_wording if len(same_wording) < len(everything) else [observation]
+    await answers.overrule_merges(draft, original.id, leaving)
     new = await evidence.detach(draft, embedder, original.id, leaving)
     draft.record("unmerge", draft.memories[original.id], reason, evidence_id=new.id)
     return draft.record(
         "restore",
-        replace(moved(new, Move.RESTORE), key=None, expires_at=None).with_marks(spared=True),
+        replace(moved(new, Move.RESTORE), key=None, expires_at=None).with_marks(
+            spared=True, set_apart=True
+        ),
         reason,
         evidence_id=original.id,
-        add=[_kept_apart(draft, new.id, original.id)],
+        add=[kept_apart(draft, new.id, original.id)],
     )
-
-
-def _kept_apart(draft: Draft, memory_id: str, other_id: str) -> Edge:
-    return Edge(type=EdgeType.KEPT_APART, start=memory_id, end=other_id, at=draft.now)

@@ -120,10 +120,15 @@ def _plan(found: Assessment) -> Iterator[RenderableType]:
 
 def _policy_in_brief(found: Policy) -> Text:
     cap = f"; at most {found.max_active:,} active" if found.max_active else ""
+    bars = {"retires": found.retire_bar, "merges": found.merge_bar}
+    judge = "".join(
+        f" The judge {verb} from a confidence of {x:g}." for verb, x in bars.items() if x
+    )
     return Text(
         f"Archive at a retention of {found.prune_threshold:g}, suppress at "
         f"{found.suppress_threshold:g}, compress at {found.compress_threshold:g}; self-tuning is "
         f"{'on' if found.self_tuning else 'off'}{cap}."
+        + (judge if found.judge_retires else " The judge may only dispute.")
     )
 
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge
+from ebbtide.beliefs.rules.disputes import Hold
 from ebbtide.core.context import Context
 from ebbtide.core.notes import Arrival
 from ebbtide.core.reading import statements
 from ebbtide.ingest.neighbours import Neighbourhood
+from ebbtide.ingest.restraint import restrained
 from ebbtide.ingest.rivals import likely_rivals, weigh
 from ebbtide.models.judge.verdicts import Look, Relation, Verdict
 from ebbtide.reading.repeats import normalised
@@ -21,6 +23,7 @@ class Finding:
     memory_id: str
     verdict: Verdict
     cause: Cause
+    hold: Hold | None = None
 
     @property
     def judged_confidence(self) -> float | None:
@@ -33,6 +36,8 @@ class Findings:
     # The cosine of each belief that the search found. None if no search was needed.
     cosines: dict[str, float] | None = None
     pairs_judged: int = 0
+    # The memories that the note stands beside, because it repeats one that a caller said does.
+    excepted_ids: list[str] = field(default_factory=list)
 
     def add(self, memory_id: str, verdict: Verdict, cause: Cause) -> None:
         self.by_id[memory_id] = Finding(memory_id, verdict, cause)
@@ -71,7 +76,16 @@ class Comparer:
         if not arrival.note.key:
             await self._weigh_chain_neighbours(draft, arrival, findings)
         _limit_the_judge(draft, arrival, findings)
+        await self._restrain(draft, arrival, findings)
         return findings
+
+    async def _restrain(self, draft: Draft, arrival: Arrival, findings: Findings) -> None:
+        for finding in [each for each in findings.by_id.values() if each.cause is Cause.JUDGE]:
+            memory, note = draft.memories[finding.memory_id], arrival.statement
+            ruling = await restrained(self._context, draft, memory, note, finding.verdict)
+            findings.by_id[memory.id] = replace(finding, verdict=ruling.verdict, hold=ruling.hold)
+            if ruling.is_excepted:
+                findings.excepted_ids.append(memory.id)
 
     async def _weigh(
         self, arrival: Arrival, memories: Sequence[Memory], findings: Findings

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
-from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, open_dispute
+from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, kept_apart, open_dispute
 from ebbtide.beliefs.merging import absorb, can_absorb
 from ebbtide.beliefs.replacing import keep_what_was_lost, replace_belief, withdraw_the_rest
-from ebbtide.beliefs.rules.disputes import can_be_settled
+from ebbtide.beliefs.rules.disputes import FOR_A_CALLER, Hold, can_be_settled
 from ebbtide.beliefs.rules.transitions import Move, moved
 from ebbtide.core.context import Context
+from ebbtide.core.reading import statements
+from ebbtide.ingest.restraint import Ruling, held, restrained
 from ebbtide.models.judge.verdicts import Relation, Verdict
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Edge, EdgeType, Memory, State
@@ -23,7 +25,7 @@ def rests_on_a_verdict(draft: Draft, pointer: Edge) -> bool:
     has_expired = memory.expires_at is not None and memory.expires_at <= draft.now
     # Such a pointer bridges the erased belief that the verdict was about.
     is_bridge = pointer.at < successor.valid_from
-    if has_expired or is_bridge or memory.key:
+    if has_expired or is_bridge or memory.key or pointer.confirmed:
         return False
     if pointer.kind == Cause.CASCADE:
         # The cascade is certain only when it mends a chain.
@@ -45,6 +47,10 @@ class Rulings:
         older, newer = draft.memories[older_id], draft.memories[newer_id]
         edges = await draft.edges([older_id], EdgeType.CONTRADICTS)
         dispute = next((each for each in edges if each.other_end(older_id) == newer_id), None)
+        ruling = await self._restrained(older, newer, verdict, dispute)
+        verdict = ruling.verdict
+        if ruling.is_excepted:
+            draft.put_edge(kept_apart(draft, older_id, newer_id))
         is_conflict = verdict.relation in (Relation.SUPERSEDES, Relation.DISPUTES)
         first, repeat = sorted((older, newer), key=lambda each: (each.valid_from, each.sequence))
         if verdict.relation is Relation.SUPERSEDES and _is_clear_cut(older, newer):
@@ -52,11 +58,11 @@ class Rulings:
         elif verdict.relation is Relation.SAME and await can_absorb(draft, first, repeat):
             await absorb(draft, first, repeat, verdict.confidence, self._version)
         elif dispute and is_conflict:
-            self._uphold(dispute, verdict)
+            self._uphold(dispute, verdict, ruling.hold)
         elif dispute:
             self._drop(dispute, verdict)
         elif is_conflict and not older.marks.spared:
-            open_dispute(draft, older_id, newer_id, verdict, self._version)
+            open_dispute(draft, older_id, newer_id, verdict, self._version, ruling.hold)
         if dispute:
             # The cascade gives back whatever the dispute had cost either side.
             for memory_id in (older_id, newer_id):
@@ -80,6 +86,20 @@ class Rulings:
         )
         await withdraw_the_rest(draft, back)
 
+    async def _restrained(
+        self, older: Memory, newer: Memory, verdict: Verdict, dispute: Edge | None
+    ) -> Ruling:
+        """Either side may be a memory that a caller has ruled on."""
+        context, draft = self._context, self._draft
+        is_sure = verdict.relation is Relation.SUPERSEDES
+        if is_sure and dispute and dispute.held_back in FOR_A_CALLER:
+            return held(verdict, Hold(dispute.held_back))
+        earlier, later = await statements(context.reader, [older, newer])
+        ruling = await restrained(context, draft, older, later, verdict)
+        if ruling.verdict != verdict:
+            return ruling
+        return await restrained(context, draft, newer, earlier, verdict)
+
     async def _retire(self, older: Memory, newer: Memory, verdict: Verdict) -> None:
         await replace_belief(
             self._context,
@@ -92,12 +112,13 @@ class Rulings:
         )
         self._draft.save(self._draft.memories[newer.id].with_marks(judge_version=""))
 
-    def _uphold(self, dispute: Edge, verdict: Verdict) -> None:
+    def _uphold(self, dispute: Edge, verdict: Verdict, hold: Hold | None) -> None:
         older, newer = self._draft.memories[dispute.start], self._draft.memories[dispute.end]
         upheld = replace(
             dispute,
             confidence=verdict.confidence,
             partial=verdict.partial or older.last_observed_at > newer.valid_from,
+            held_back=hold.value if hold else dispute.held_back,
             # In format 1, a mere repeat counted as backing.
             backing=dispute.backing if dispute.judge_version else 0,
             judge_version=self._version,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from ebbtide.beliefs import evidence
-from ebbtide.beliefs.changes import Cause, open_dispute, pointers_from, retire
+from ebbtide.beliefs.changes import Cause, kept_apart, open_dispute, pointers_from, retire
 from ebbtide.beliefs.merging import release_repeat
 from ebbtide.beliefs.replacing import replace_belief
 from ebbtide.core.context import Context
@@ -49,6 +49,8 @@ class Timeline:
         await self._retire_named(memory_id)
         if not repeat:
             self._open_disputes(memory_id)
+            for excepted_id in self._findings.excepted_ids:
+                self._draft.put_edge(kept_apart(self._draft, memory_id, excepted_id))
         if self._disputed or self._retired:
             memory = self._draft.memories[memory_id]
             self._draft.save(memory.with_marks(unswept=True, judge_version=""))
@@ -103,7 +105,7 @@ class Timeline:
         if resumed is None:
             return None
         inherited = await pointers_from(draft, memory_id)
-        inherited += await draft.edges([memory_id], EdgeType.CONTRADICTS)
+        inherited += await draft.edges([memory_id], EdgeType.CONTRADICTS, EdgeType.KEPT_APART)
         draft.record(
             "split",
             resumed,
@@ -139,9 +141,9 @@ class Timeline:
         if not conflicts or self._draft.memories[memory_id].state is State.RETIRED:
             return
         exceptions = await self._draft.edges([memory_id], EdgeType.KEPT_APART)
-        kept_apart = {edge.other_end(memory_id) for edge in exceptions}
+        excepted = {edge.other_end(memory_id) for edge in exceptions}
         for finding in conflicts:
-            is_excepted = finding.cause is Cause.JUDGE and finding.memory_id in kept_apart
+            is_excepted = finding.cause is Cause.JUDGE and finding.memory_id in excepted
             is_believed = self._draft.memories[finding.memory_id].state is not State.RETIRED
             if is_believed and not is_excepted and not self._is_observed_later(finding):
                 await self._retire(finding.memory_id, memory_id, self._arrival.at, finding)
@@ -177,7 +179,9 @@ class Timeline:
             sides = memory_id, finding.memory_id
             if all(draft.memories[each].state_at(draft.now) is not State.RETIRED for each in sides):
                 older, newer = sides if self._is_observed_later(finding) else sides[::-1]
-                open_dispute(draft, older, newer, finding.verdict, self._judge_version)
+                open_dispute(
+                    draft, older, newer, finding.verdict, self._judge_version, finding.hold
+                )
                 self._disputed.append(finding.memory_id)
 
     def _held(self, findings: Iterable[Finding]) -> list[Finding]:

@@ -102,7 +102,8 @@ async def _dispute_against(draft: Draft, memory: Memory) -> Edge | None:
         for rival in await draft.load(each.end for each in edges)
         if rival.state_at(draft.now) in (State.ACTIVE, State.COMPRESSED)
     }
-    return disputes.strongest_against(memory.id, (each for each in edges if each.end in in_recall))
+    live = (x for x in edges if x.end in in_recall and disputes.is_for_upkeep(x, draft.policy))
+    return disputes.strongest_against(memory.id, live)
 
 
 async def _has_stand_in(draft: Draft, memory: Memory) -> bool:

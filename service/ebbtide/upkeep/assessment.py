@@ -9,7 +9,8 @@ from ebbtide.core.job import Job
 from ebbtide.retention.reconsolidate import measure_gap
 from ebbtide.retention.rules.reconsolidation import LEAST_GAP
 from ebbtide.upkeep.jobs import JOBS
-from ebbtide.upkeep.rules import planning, signals
+from ebbtide.upkeep.rules import bars, planning, signals
+from ebbtide_graph import review
 from ebbtide_graph.records import Namespace, State
 from ebbtide_graph.upkeep import measurements
 from ebbtide_graph.upkeep.leases import Pace
@@ -64,9 +65,13 @@ async def measure_signals(context: Context, found: Survey) -> tuple[Signal, ...]
         idle_from=found.at - signals.IDLE_AFTER,
         trust_drop=signals.TRUST_DROP,
     )
+    decisions = await review.latest_decisions(
+        context.store.database, namespace, bars.ACTIONS, bars.WINDOW
+    )
     everything = [
         *signals.of_backlogs(found.backlogs, found.sizes[State.ACTIVE]),
         *signals.of_quality(namespace.policy.tuning.recent),
+        *map(signals.of_mistakes, bars.records(decisions)),
         *signals.of_sample(sample),
         signals.of_trust_gap(await measure_gap(context.store, namespace.name), LEAST_GAP),
     ]

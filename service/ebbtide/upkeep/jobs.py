@@ -9,12 +9,14 @@ from ebbtide.retention.prune_edges import PRUNE_EDGES
 from ebbtide.retention.reconsolidate import RECONSOLIDATE
 from ebbtide.retention.score_uses import SCORE
 from ebbtide.upkeep.dream import DREAM
+from ebbtide.upkeep.learn import LEARN
 from ebbtide.upkeep.review import REVIEW
 
 JOBS = {
     job.name: job
     for job in (
         REVIEW,
+        LEARN,
         SWEEP,
         SECOND_LOOK,
         DREAM,

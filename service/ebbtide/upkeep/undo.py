@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ebbtide.abstraction.editing import Abstractor
+from ebbtide.beliefs import answers
 from ebbtide.beliefs.rules.transitions import moved_back
 from ebbtide.core.context import Context
 from ebbtide.upkeep.rules import reporting
@@ -143,6 +144,8 @@ async def _put_back(draft: Draft, memory: Memory, undo: Undo, reason: str, *, sp
             earlier = earlier.with_marks(provisional=True)
     returning = [each for each in undo.removed if _can_return(draft, each, memory.id)]
     decided = _pairs_decided(undo)
+    if spared:
+        answers.overrule(draft, (each for each in decided if each in undo.added))
     parted = [
         Edge(type=EdgeType.KEPT_APART, start=each.start, end=each.end, at=draft.now)
         for each in decided

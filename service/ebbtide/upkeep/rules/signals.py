@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 
 from ebbtide.core.job import Job
-from ebbtide.upkeep.rules import tuning
+from ebbtide.upkeep.rules import bars, tuning
 from ebbtide_graph.records import RecallQuality
 from ebbtide_graph.upkeep.measurements import Sample
 from ebbtide_graph.upkeep.runs import Signal
@@ -81,6 +81,19 @@ def of_sample(sample: Sample) -> list[Signal]:
             f"{helped or 0:.0%} of the last {sample.rated_recalls} rated recalls helped.",
         ),
     ]
+
+
+def of_mistakes(record: bars.Record) -> Signal:
+    name, count = f"undone_{record.bar.decisions}", len(record.trials)
+    if not count:
+        return _unmeasured(name, bars.MOST_WRONG)
+    return Signal(
+        name=name,
+        measured=len(record.mistakes) / count,
+        threshold=record.most_mistakes / count,
+        pressure=len(record.mistakes) / record.most_mistakes,
+        summary=record.summary,
+    )
 
 
 def of_trust_gap(gap: float | None, narrowest: float) -> Signal:

@@ -35,7 +35,14 @@ SHORTEST_INTERVAL = 0.5
 LONGEST_INTERVAL = 7.0
 INTERVAL_SLACK = 0.25
 
-TUNED = ("prune_threshold", "suppress_threshold", "compress_threshold", "reconsolidate_days")
+TUNED = (
+    "prune_threshold",
+    "suppress_threshold",
+    "compress_threshold",
+    "reconsolidate_days",
+    "retire_bar",
+    "merge_bar",
+)
 
 
 def regret(quality: RecallQuality) -> float | None:

@@ -1,0 +1,43 @@
+"""Lists open disputes with both their sides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ebbtide.core.context import Context
+from ebbtide.core.reply_sizes import most_bytes
+from ebbtide.limits import PAGE_BYTES
+from ebbtide_graph import review
+from ebbtide_graph.records import Edge, MemoryView
+
+LARGEST_PAGE = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Dispute:
+    edge: Edge
+    older: MemoryView
+    newer: MemoryView
+
+
+async def page_of_disputes(
+    context: Context, namespace: str, subject: str | None, after: Sequence[int], size: int
+) -> tuple[list[Dispute], Sequence[int]]:
+    """A page, and the position after which the next begins, which is empty after the last."""
+    store, size = context.store, min(size, LARGEST_PAGE)
+    edges = await review.disputes(
+        store.database, namespace, subject=subject, after=after, limit=size + 1, now=context.clock()
+    )
+    views = await store.views(
+        namespace, (x for each in edges.values() for x in (each.start, each.end))
+    )
+    page: list[Dispute] = []
+    room = PAGE_BYTES
+    for number, (position, edge) in enumerate(edges.items()):
+        sides = [views[each] for each in (edge.start, edge.end) if each in views]
+        room -= sum(map(most_bytes, sides))
+        if number == size or (page and room < 0):
+            return page, after
+        if len(sides) == 2:
+            page.append(Dispute(edge, *sides))
+        after = position
+    return page, ()
