@@ -22,6 +22,7 @@ class Cause(StrEnum):
     JUDGE = "judge"
     CALLER = "caller"
     CASCADE = "cascade"
+    DOCUMENT = "document"
     # It says the same as the memory that it points to.
     REPEAT = "repeat"
 
@@ -120,8 +121,8 @@ async def pointers_from(draft: Draft, memory_id: str) -> list[Edge]:
 
 
 def is_safe_from_the_judge(memory: Memory) -> bool:
-    """The caller vouched for it with a pin or a key, so the judge may only dispute it."""
-    return memory.pinned or memory.key is not None
+    """The caller vouched for it with a pin, a key or a document, so the judge may only dispute it."""
+    return memory.pinned or memory.key is not None or memory.document is not None
 
 
 def kept_apart(draft: Draft, memory_id: str, other_id: str) -> Edge:

@@ -6,7 +6,7 @@ another second look, which may dispute it.
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -22,12 +22,14 @@ from ebbtide.ingest.rules.versions import match
 from ebbtide.reading.claims import Reading
 from ebbtide.reading.documents import Document, Piece, read_document
 from ebbtide.reading.repeats import fingerprint
+from ebbtide_graph.admin.sizes import read_limit, size_of
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.ingest import documents
 from ebbtide_graph.records import EdgeType, Memory, State
 
 # Other requests get the models between two such batches.
-READ_TOGETHER = 32
+PIECES_READ_TOGETHER = 32
+CHARACTERS_READ_TOGETHER = 16_000
 # On the scale from unrelated texts (0) to the same text (1).
 LEAST_NEARNESS = 0.5
 
@@ -94,8 +96,11 @@ class _Intake:
         ]
         fresh = [each for at, each in enumerate(pieces) if at not in matching.unchanged]
         at = self._time(draft.now, changed_at, is_a_change=bool(fresh or removed))
-        for start in range(0, len(fresh), READ_TOGETHER):
-            await self._prepare(draft, fresh[start : start + READ_TOGETHER])
+        if size := sum(size_of(each.text, self._metadata_json) for each in fresh):
+            # The commit checks this too, but only after the models have done their work.
+            (await read_limit(draft.store.database, draft.namespace)).check(draft.namespace, size)
+        for batch in _batches(fresh):
+            await self._prepare(draft, batch)
 
         memory_ids = [
             self._keep(draft, stored[matching.unchanged[number]], piece, at)
@@ -171,6 +176,17 @@ class _Intake:
             fingerprint=fingerprint(self._version.namespace, subject, text, name),
             at=at,
         )
+
+
+def _batches(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
+    batch: list[Piece] = []
+    for piece in pieces:
+        batch.append(piece)
+        size = sum(len(each.text) for each in batch)
+        if len(batch) == PIECES_READ_TOGETHER or size >= CHARACTERS_READ_TOGETHER:
+            yield batch
+            batch = []
+    yield batch
 
 
 async def _end(draft: Draft, memory: Memory, at: datetime, successor_id: str | None) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from ebbtide.beliefs.changes import Cause
-from ebbtide.beliefs.rules.disputes import Hold, hold_by_policy
+from ebbtide.beliefs.rules.disputes import STRONG_FROM, Hold, hold_by_policy
 from ebbtide.core.context import Context
 from ebbtide.core.reading import statements
 from ebbtide.models.judge.verdicts import NOT_JUDGED, Look, Relation, Verdict
@@ -36,6 +36,11 @@ async def restrained(
     """What may be done on a verdict about a memory and a note."""
     if verdict.relation is Relation.COMPATIBLE:
         return Ruling(verdict)
+    if memory.document is not None:
+        # A piece is never merged, and a mere suspicion is no reason to question a document.
+        is_conflict = verdict.relation is not Relation.SAME and verdict.confidence >= STRONG_FROM
+        if not is_conflict:
+            return Ruling(NOT_JUDGED)
     text = note.reading.text
     exceptions = await draft.edges([memory.id], EdgeType.KEPT_APART)
     partners = await draft.load(edge.other_end(memory.id) for edge in exceptions)
@@ -47,6 +52,8 @@ async def restrained(
         is_believed = partner.state_at(draft.now) is not State.RETIRED
         if is_believed and await _says_again(context, partner.judged_text, text):
             return Ruling(NOT_JUDGED, is_excepted=True)
+    if memory.document is not None:
+        return held(verdict, Hold.DOCUMENT)
     if verdict.relation is Relation.DISPUTES:
         return Ruling(verdict)
     if is_like_a_partner:

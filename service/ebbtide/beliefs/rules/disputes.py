@@ -18,14 +18,16 @@ class Hold(StrEnum):
     UNDER_THE_BAR = "under_the_bar"
     CAME_BACK = "came_back"
     KEPT_APART = "kept_apart"
+    DOCUMENT = "document"
 
 
 # These rest on what callers wrote or said, so only a caller ends them.
-FOR_A_CALLER = (Hold.CAME_BACK, Hold.KEPT_APART)
+FOR_A_CALLER = (Hold.CAME_BACK, Hold.KEPT_APART, Hold.DOCUMENT)
 _HOLD_REASONS: dict[str | None, str] = {
     Hold.FORBIDDEN: "A later note seems to replace it, but here the judge may only dispute.",
     Hold.UNDER_THE_BAR: "A later note seems to replace it, but not surely enough for the bar here.",
     Hold.CAME_BACK: "The belief that it had retired came straight back, so both may hold.",
+    Hold.DOCUMENT: "A note and a piece of a document seem to conflict, and neither is retired.",
     Hold.KEPT_APART: "A later note seems to replace it, but is like one that a caller overruled.",
 }
 
