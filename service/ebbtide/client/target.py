@@ -76,4 +76,6 @@ class Target:
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", 500),
             ("grpc.use_local_subchannel_pool", 1),
+            # A follower must notice a host that vanished. A server allows a ping in five minutes.
+            ("grpc.keepalive_time_ms", 330_000),
         ]

@@ -21,7 +21,7 @@ from ebbtide_graph.rows import from_json
 
 # Each may bring two long texts.
 LARGEST_PAGE = 200
-LOOK_EVERY_SECONDS = 0.25
+LOOK_EVERY_SECONDS = 0.5
 # Each message has its key checked again, and shows whether the follower is still there.
 LONGEST_SILENCE_SECONDS = 9
 
