@@ -48,6 +48,10 @@ services:
       # Plain text reaches only this network of containers, and the host's loopback.
       EBBTIDE_ADDRESS: 0.0.0.0:7683
       EBBTIDE_ALLOW_PLAINTEXT: "true"
+      # Empty unless .env sets them. See docs/language-model.md.
+      EBBTIDE_LLM_URL: ${EBBTIDE_LLM_URL:-}
+      EBBTIDE_LLM_MODEL: ${EBBTIDE_LLM_MODEL:-}
+      EBBTIDE_LLM_API_KEY: ${EBBTIDE_LLM_API_KEY:-}
       NEO4J_URI: bolt://neo4j:7687
       NEO4J_PASSWORD: ${NEO4J_PASSWORD}
     ports:

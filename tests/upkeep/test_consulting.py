@@ -111,7 +111,7 @@ def test_notes_in_another_language_form_a_chain_and_no_call_waits_for_it(memory,
     assert (model.requests, memory.status().language_model.waiting) == ([], 3)
 
     consult(memory)
-    assert [memory.get(each).retired_by for each in (kiel, ulm, bonn)] == [ulm, bonn, None]
+    assert [memory.get(each).retired_by for each in (kiel, ulm, bonn)] == [ulm, bonn, ""]
     assert "language model tiny" in last_reason(memory, kiel)
     status = memory.status().language_model
     assert (status.model, status.requests_today, status.waiting) == ("tiny", EXAM + 3, 0)
@@ -128,7 +128,9 @@ def test_a_span_takes_one_fact_and_no_word_of_the_reply_is_kept(memory, model, c
     consult(memory)
 
     assert beliefs(memory) == {rest: 0, ULM: 0}
-    assert "PLANTED" not in "".join(memory.export())
+    exported = "".join(memory.export())
+    assert f'"span":[0,{len(KIEL)}]' in exported
+    assert "PLANTED" not in exported
 
 
 @pytest.mark.parametrize(
@@ -155,9 +157,10 @@ def test_answers_outlast_an_export_and_a_new_judge(
 ):
     again = "Unser Lager ist jetzt in Ulm."
     model.on_notes = lambda earlier, later: says("replaces" if earlier == KIEL else "same")
-    write(memory, KIEL, ULM, again)
+    *_, repeat = write(memory, KIEL, ULM, again)
     consult(memory)
     assert beliefs(memory) == {ULM: 0}
+    assert "language model" in last_reason(memory, repeat)
     copy = connect(to=asking_service)
     copy.import_export(memory.export())
     model.notes.clear()
@@ -177,11 +180,12 @@ def test_answers_outlast_an_export_and_a_new_judge(
     ],
 )
 def test_what_binds_the_judge_binds_it(memory, consult, options, policy):
-    write(memory, KIEL, **options)
+    [kiel] = write(memory, KIEL, **options)
     write(memory, ULM)
     memory.update_policy(**policy)
     consult(memory)
     assert beliefs(memory) == {KIEL: 1, ULM: 1}
+    assert "language model" in last_reason(memory, kiel)
 
 
 def test_an_undone_decision_is_not_made_again(memory, model, consult, cypher):

@@ -121,7 +121,7 @@ async def pointers_from(draft: Draft, memory_id: str) -> list[Edge]:
 
 
 def is_safe_from_the_judge(memory: Memory) -> bool:
-    """The caller vouched for it with a pin, a key or a document, so the judge may only dispute it."""
+    """A pin, a key or a document vouches for it, so the judge may only dispute it."""
     return memory.pinned or memory.key is not None or memory.document is not None
 
 
@@ -151,7 +151,7 @@ def open_dispute(
     draft.record(
         "dispute",
         draft.memories[older_id],
-        reason_for(dispute),
+        verdict.credited(reason_for(dispute)),
         evidence_id=newer_id,
         confidence=verdict.confidence,
         add=[dispute],

@@ -7,6 +7,7 @@ from datetime import datetime
 from ebbtide.beliefs.changes import Cause, is_safe_from_the_judge, kept_apart, pointers_from
 from ebbtide.beliefs.evidence import lasting_until
 from ebbtide.beliefs.rules.transitions import Move, moved
+from ebbtide.models.judge.verdicts import Verdict
 from ebbtide.retention.rules import fading
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.records import Edge, EdgeType, Memory, State
@@ -25,9 +26,10 @@ async def can_absorb(draft: Draft, first: Memory, repeat: Memory) -> bool:
 
 
 async def absorb(
-    draft: Draft, first: Memory, repeat: Memory, confidence: float, judge_version: str
+    draft: Draft, first: Memory, repeat: Memory, verdict: Verdict, judge_version: str
 ) -> None:
-    reason = "It says the same as an earlier memory, which stands for both."
+    reason = verdict.credited("It says the same as an earlier memory, which stands for both.")
+    confidence = verdict.confidence
     pointer = Edge(
         type=EdgeType.RETIRED_BY,
         start=repeat.id,

@@ -5,6 +5,7 @@ waits for one: upkeep/consulting.py does the asking.
 from collections.abc import Sequence
 
 from ebbtide.core.context import Context
+from ebbtide.core.notes import Arrival
 from ebbtide.ingest.rivals import possible_rivals
 from ebbtide.ingest.rules.shortlist import Neighbour, shortlist
 from ebbtide.models.judge.verdicts import Look, Verdict
@@ -33,6 +34,12 @@ def current_versions(context: Context) -> tuple[str, ...]:
     """In order. Turning a language model on makes all due, and turning it off makes nothing due."""
     alone, referring = context.judge.version, f"{context.judge.version}+referring"
     return (referring,) if context.has_language_model else (alone, referring)
+
+
+def first_version(context: Context, arrival: Arrival) -> str:
+    """For a new memory. With none, it is due a second look."""
+    is_due = arrival.note.judge and can_be_weighed(context, arrival.reading)
+    return "" if is_due else look_version(context)
 
 
 def can_be_weighed(context: Context, reading: Reading) -> bool:

@@ -56,7 +56,7 @@ class Rulings:
         if verdict.relation is Relation.SUPERSEDES and _is_clear_cut(older, newer):
             await self._retire(older, newer, verdict)
         elif verdict.relation is Relation.SAME and await can_absorb(draft, first, repeat):
-            await absorb(draft, first, repeat, verdict.confidence, self._version)
+            await absorb(draft, first, repeat, verdict, self._version)
         elif dispute and is_conflict:
             self._uphold(dispute, verdict, ruling.hold)
         elif dispute:
@@ -79,7 +79,9 @@ class Rulings:
             "revive",
             # It is due again, since it has not met what was written while it was retired.
             back.with_marks(provisional=True, due_at=draft.now, judge_version=""),
-            "On a second look, the note for which it was retired does not take its place.",
+            verdict.credited(
+                "On a second look, the note for which it was retired does not take its place."
+            ),
             evidence_id=pointer.end,
             confidence=verdict.confidence,
             remove=[pointer],
@@ -126,7 +128,9 @@ class Rulings:
         self._draft.record(
             "uphold",
             older,
-            "On a second look, the note that disputes it may still conflict with it.",
+            verdict.credited(
+                "On a second look, the note that disputes it may still conflict with it."
+            ),
             evidence_id=newer.id,
             confidence=verdict.confidence,
             add=[upheld],
@@ -137,7 +141,9 @@ class Rulings:
         self._draft.record(
             "reconcile",
             self._draft.memories[dispute.start],
-            "On a second look, it and the note that disputed it can both be true.",
+            verdict.credited(
+                "On a second look, it and the note that disputed it can both be true."
+            ),
             evidence_id=dispute.end,
             confidence=verdict.confidence,
             remove=[dispute],

@@ -10,6 +10,7 @@ from ebbtide.beliefs.merging import release_repeat
 from ebbtide.beliefs.replacing import replace_belief
 from ebbtide.core.context import Context
 from ebbtide.core.notes import Arrival, Outcome, Placement
+from ebbtide.ingest.referrals import first_version
 from ebbtide.ingest.relations import Finding, Findings
 from ebbtide.models.judge.verdicts import Relation
 from ebbtide_graph.draft import Draft
@@ -81,7 +82,9 @@ class Timeline:
         if repeat:
             observation = await self._merge(repeat)
         else:
-            observation = evidence.create(self._draft, self._arrival, self._context.judge.version)
+            observation = evidence.create(
+                self._draft, self._arrival, first_version(self._context, self._arrival)
+            )
             if following:
                 ends_at, _ = self._start(following)
                 await self._retire(observation.memory_id, following.memory_id, ends_at, following)

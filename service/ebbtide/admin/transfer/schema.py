@@ -97,7 +97,7 @@ _OBSERVATION = Schema(
 )
 _EDGE = Schema(
     """type start end kind at strength prune_at confidence reason backing partial held_back
-    confirmed judge_version"""
+    confirmed judge_version span"""
 )
 _UNDO = Schema(
     "before after added removed",
