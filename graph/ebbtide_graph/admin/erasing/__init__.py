@@ -150,12 +150,14 @@ def delete(
     rewritten_events: Iterable[Event],
 ) -> None:
     """A memory takes its observations, passages, events and edges with it."""
+    memories = [{"id": each} for each in memory_ids]
+    draft.finally_run("commit/drop_names", memories)
     draft.finally_run("admin/erasing/rewrite_events", [to_row(each) for each in rewritten_events])
     draft.finally_run("admin/erasing/delete_recalls", [{"id": each} for each in recall_ids])
     draft.finally_run(
         "admin/erasing/delete_observations", [{"id": each} for each in observation_ids]
     )
-    draft.finally_run("admin/erasing/delete_memories", [{"id": each} for each in memory_ids])
+    draft.finally_run("admin/erasing/delete_memories", memories)
 
 
 def rewrite_observations(draft: Draft, observations: Iterable[Observation]) -> None:

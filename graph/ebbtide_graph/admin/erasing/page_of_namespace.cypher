@@ -9,6 +9,9 @@ CALL () {
   }
   RETURN m AS node
   UNION ALL
+  MATCH (node:Entity) WHERE node.namespace = $namespace AND node.key IS NOT NULL
+  RETURN node LIMIT $limit
+  UNION ALL
   MATCH (node:Receipt) WHERE node.namespace = $namespace AND node.request_id IS NOT NULL
   RETURN node LIMIT 10 * $limit
   UNION ALL

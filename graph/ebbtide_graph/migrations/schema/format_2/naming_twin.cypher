@@ -1,0 +1,1 @@
+CREATE INDEX naming_twin IF NOT EXISTS FOR ()-[r:NAMES]-() ON (r.namespace, r.twin)
