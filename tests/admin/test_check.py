@@ -17,9 +17,13 @@ DAMAGE = {
     "compressed_memories_are_stood_for": "SET new.state = 'compressed'",
     "disputes_are_between_beliefs": "CREATE (old)-[:CONTRADICTS]->(new)",
     "edges_stay_in_their_namespace": "SET old.namespace = old.namespace + '-other'",
+    "entities_are_named": "CREATE (:Entity {namespace: new.namespace, key: 'x', name: 'X'})",
     "events_have_a_reason": "MATCH (old)<-[:CHANGED]-(event) SET event.reason = ''",
     "keys_have_one_value": "SET old.state = 'active'",
     "labels_show_state": "SET new:Retired",
+    "names_mirror_their_memory": (
+        "CREATE (new)-[:NAMES {name: 'X'}]->(:Entity {namespace: new.namespace, key: 'x'})"
+    ),
     "observations_are_counted": "SET new.observation_count = 2",
     "observations_support_one_memory": "MATCH (new)<-[support:SUPPORTS]-() DELETE support",
     "only_retired_beliefs_point": "CREATE (old)-[:RETIRED_BY]->(new)",

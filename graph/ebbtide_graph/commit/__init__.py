@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from ebbtide_graph.admin.sizes import SizeLimit, measure, size_of
+from ebbtide_graph.commit.entities import naming_steps
 from ebbtide_graph.database import Row, Transaction
 from ebbtide_graph.draft import Draft
 from ebbtide_graph.errors import LeaseLostError, NamespaceClosedError, RevisionMovedError
@@ -109,6 +110,7 @@ def _steps(draft: Draft) -> dict[str, list[Row]]:
         "create_passages": [
             passage_row(each, draft.memories[each.memory_id]) for each in draft.new_passages
         ],
+        **naming_steps(created, changed),
         "flag_stale_abstractions": _lost_sources(draft, changed),
         "drop_edges": [_edge_row(each) for each in draft.dropped_edges.values()],
         "put_edges": [_edge_row(each) for each in draft.put_edges.values()],

@@ -8,7 +8,7 @@ from ebbtide_graph.admin.keys import Access, ApiKey
 
 _CALLS = {
     Access.READ: {
-        "MemoryService": "Recall Brief GetMemory ListMemories GetHistory",
+        "MemoryService": "Recall Brief GetEntity GetMemory ListMemories GetHistory",
         "AdminService": "GetStatus",
         "UpkeepService": "Assess ListRuns GetPolicy",
     },

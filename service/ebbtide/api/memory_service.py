@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import asdict
 
-from ebbtide.api import conversations, documents, messages, validation
+from ebbtide.api import conversations, documents, entities, messages, validation
 from ebbtide.api.fitting import fitting
 from ebbtide.api.gate import Call
 from ebbtide.api.note_stream import NoteStream
@@ -92,6 +92,10 @@ class MemoryService(MemoryServiceServicer):
         logged = for_the_log(question, hits[: len(sent)], now)
         recall_id = "" if request.peek else self._context.usage.record(logged)
         return pb.RecallResponse(hits=sent, recall_id=recall_id, cut=len(sent) < len(hits))
+
+    async def GetEntity(self, request: pb.GetEntityRequest, context: Call) -> pb.GetEntityResponse:
+        with self._context.traffic.request():
+            return await entities.get_entity(self._context, request)
 
     async def GetMemory(self, request: pb.GetMemoryRequest, context: Call) -> pb.GetMemoryResponse:
         namespace = validation.namespace(request.namespace)
