@@ -218,7 +218,7 @@ def test_entities_follow_corrections_and_an_export(memory, tell, connect):
 
     with pytest.raises(errors.NotFoundError):
         copy.entity("Acme")
-    copy.import_export(memory.export(), new_ids=True)
+    copy.import_export(memory.export())
 
     for client in (memory, copy):
         found = client.entity("Acme")

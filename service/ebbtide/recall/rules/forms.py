@@ -68,7 +68,7 @@ def is_named_by(belief: Belief, key: str, name: str) -> bool:
 def is_written_as_a_name(name: str, text: str) -> bool:
     """ "The bill" is not Bill, in a text that uses capitals."""
     last = name.split()[-1]
-    return last.islower() or text[1:].islower() or last.rstrip(".") in text
+    return last.islower() or text.islower() or last.rstrip(".") in text
 
 
 def _fuller(key: str, known: Known) -> list[str]:
