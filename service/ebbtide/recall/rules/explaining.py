@@ -15,6 +15,7 @@ _REASONS = {
     "date": "dates from the time asked about",
     "replaced": "replaced a belief that matches",
     "then": "held at the time asked about",
+    "path": "is part of a path of beliefs",
     "turn": "was said in a turn that matches",
     "rerank": "reads as an answer to the reranker",
 }
@@ -35,6 +36,11 @@ def scaled_parts(answer: Answer) -> dict[str, float]:
 
 
 def summary(answer: Answer) -> str:
+    path = f" The path to it runs through {' → '.join(answer.route)}." if answer.route else ""
+    return _reasons(answer) + path
+
+
+def _reasons(answer: Answer) -> str:
     if answer.weak:
         return "It does not answer the question."
     parts = answer.parts

@@ -51,6 +51,8 @@ class Answer:
     stands_for: int = 0
     # The words through which the question reaches it, such as those of the belief that it replaced.
     lead_in: str = ""
+    # The names along the path of beliefs that leads to it.
+    route: tuple[str, ...] = ()
     # Its date or its names settle whether it answers, so the answerer is not asked.
     is_sure: bool = False
     is_ruled_out: bool = False
