@@ -28,8 +28,10 @@ ID_FIELDS = ("id", "other_id", "winner_id", "loser_id")
 # Written out again here, so that lowering what a call needs takes two edits.
 READERS_MAY = {"Recall", "GetMemory", "ListMemories", "GetHistory", "GetStatus"}
 READERS_MAY |= {"GetEntity", "Assess", "ListRuns", "GetPolicy"}
+READERS_MAY |= {"ListDisputes", "ListChanges", "FollowChanges", "ListSubjects"}
 WRITERS_MAY = READERS_MAY | {"Remember", "RememberMany", "UpdateMemory", "Link", "Feedback"}
 WRITERS_MAY |= {"Resolve", "Forget", "Retract", "Restore", "Maintain", "Dream"}
+WRITERS_MAY |= {"KeepBoth", "ReviewChange"}
 
 
 @pytest.fixture
@@ -51,9 +53,13 @@ def send(channel):
         start = channel.stream_stream(path, request_type.SerializeToString)
         responses = start(iter([request]), metadata=header, timeout=120)
         try:
-            return CODE.OK, b"".join(responses)
+            return CODE.OK, next(responses) if method.name == "FollowChanges" else b"".join(
+                responses
+            )
         except grpc.RpcError as error:
             return error.code(), error.details().encode()
+        finally:
+            responses.cancel()
 
     return call
 
@@ -99,7 +105,7 @@ def test_no_call_reaches_another_tenants_ids(send, memory, connect):
         names = [each for each in ID_FIELDS if each in method.input_type.fields_by_name]
         for theirs in (first.memory.id, second.observation.id, run_id, recall_id):
             for name in names:
-                ids = dict.fromkeys(names, own_id) | {name: theirs}
+                ids = dict.fromkeys(names, own_id) | {name: theirs, "answer": "ANSWER_BOTH"}
                 code, said = send(path, secret, namespace=stranger.namespace, helpful=True, **ids)
                 assert code in (CODE.NOT_FOUND, CODE.PERMISSION_DENIED), (path, name, said)
     for path, method in METHODS.items():

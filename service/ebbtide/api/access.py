@@ -11,6 +11,7 @@ _CALLS = {
         "MemoryService": "Recall Brief GetEntity GetMemory ListMemories GetHistory",
         "AdminService": "GetStatus",
         "UpkeepService": "Assess ListRuns GetPolicy",
+        "ReviewService": "ListDisputes ListChanges FollowChanges ListSubjects",
     },
     Access.WRITE: {
         "MemoryService": (
@@ -18,6 +19,7 @@ _CALLS = {
             "UpdateMemory Link Feedback Resolve Forget Retract Restore"
         ),
         "UpkeepService": "Maintain Dream",
+        "ReviewService": "KeepBoth ReviewChange",
     },
     Access.ADMIN: {
         "AdminService": (
