@@ -100,7 +100,8 @@ def _sessions(rows: Sequence[dict[str, Any]]) -> dict[str, list[Message]]:
 
 
 def _asked(row: dict[str, Any], sessions: dict[str, list[Message]], typed: str) -> Asked:
-    forgotten = (row.get("forgetting_evidence") or {}).get("forgotten_items", [])
+    items = (row.get("forgetting_evidence") or {}).get("forgotten_items", [])
+    forgotten = [each for each in items if "value" in each]
     dropped = [(_plain(str(x["value"])), sessions[str(x["session_id"])][0].at) for x in forgotten]
     current = dict.fromkeys(_values(row["memory_evidence"]))
     return Asked(

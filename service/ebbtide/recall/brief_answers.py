@@ -10,6 +10,7 @@ from ebbtide.recall.checking import ANSWERS, odds_of_answering
 from ebbtide.recall.question import Hit, Question
 from ebbtide.recall.rules import selecting, talk
 from ebbtide.recall.rules.relevance import Answer, weigh
+from ebbtide.recall.rules.tenses import period_asked_about
 from ebbtide_graph.recall import lookups
 
 SAID = "Said in conversation:"
@@ -118,7 +119,9 @@ async def _parts_asked_for(context: Context, gatherer: Gatherer) -> list[Chosen]
         if gatherer.vector @ await context.embedder.embed_fixed_query(text)
         >= ASKS_FOR_A_PART + (1 - ASKS_FOR_A_PART) * context.embedder.unrelated_cosine
     ]
-    if not wanted or gatherer.query.spans:
+    # A question about certain days is answered by dates, but a task is open on any of them.
+    wanted = [x for x in wanted if x == "tasks" or not gatherer.query.spans]
+    if not wanted or period_asked_about(gatherer.query, gatherer.now):
         return []
     parts = await lookups.profile(
         store.database,
