@@ -67,7 +67,7 @@ LET memories = COLLECT {
     WHEN 'retired' THEN [first] + COLLECT {
       MATCH (first)-[:RETIRED_BY]->{1,32}(head) WHERE head.state <> 'retired' RETURN head LIMIT 1
     }
-    WHEN 'transcript' THEN [first] + [(first)<-[:SAID_IN]-(claim) | claim][..4]
+    WHEN 'transcript' THEN [first] + [(first)<-[:SAID_IN|QUOTES]-(claim) | claim][..4]
     ELSE [first]
   END AS m
   WITH DISTINCT m
@@ -92,7 +92,7 @@ LET memories = COLLECT {
       ELSE []
     END,
     CASE m.state
-      WHEN 'transcript' THEN [(m)<-[:SAID_IN]-(claim) | [
+      WHEN 'transcript' THEN [(m)<-[:SAID_IN|QUOTES]-(claim) | [
         claim.id, claim.state, claim.forgotten,
         coalesce(claim.valid_to, claim.expires_at).epochSeconds
       ]]

@@ -75,7 +75,7 @@ class Facts(NamedTuple):
     source_count: int
     # The rest of a retired belief's chain, in order.
     successors: list[str]
-    # For a turn, each belief that was cut from it: its id, state, whether forgotten, and end.
+    # For a turn, each belief that holds words of it: its id, state, whether forgotten, and end.
     claims: list[tuple[str, str, bool, int | None]]
 
     @property

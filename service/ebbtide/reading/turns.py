@@ -92,7 +92,7 @@ def _with_context(
 ) -> Cut:
     parts: list[tuple[Reading, Spoken]] = []
     opening = own.words_of(own.claims[0])
-    if not asked or points(opening) or points(asked.text):
+    if not asked or opens_by_pointing(opening) or points(asked.text):
         before = [(turn.reading.part(0, start), turn)] if turn.reading.text[:start].strip() else []
         before += [(x.reading, x) for x in reversed(earlier) if x.speaker == turn.speaker]
         found = ((sentence, said) for text, said in before for sentence in _antecedents(text))

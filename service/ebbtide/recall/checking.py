@@ -35,8 +35,8 @@ async def check(context: Context, query: Query, answers: Sequence[Answer]) -> No
         return
     for each, value in odds.items():
         each.weak = value < MAY_ANSWER
-    if odds[best] >= ANSWERS and best in beliefs:
-        talk.put_behind(ranked, best)
+    if odds[best] >= ANSWERS:
+        (talk.put_behind if best in beliefs else talk.put_ahead)(ranked, best)
 
 
 async def odds_of_answering(context: Context, query: Query, answer: Answer) -> float:

@@ -8,13 +8,15 @@ from ebbtide.reading.claims import OMISSION, ClaimKind, Reading, kind_of
 from ebbtide.reading.scope import is_assistant
 from ebbtide.reading.wording import topic_words
 from ebbtide.recall.rules.query import Query
+from ebbtide.recall.rules.ranking import SMALLEST_STEP
 from ebbtide.recall.rules.relevance import Answer
 from ebbtide_graph.recall.search import Facts
 from ebbtide_graph.records import Kind, State
 
 # A claim with this share of its turn's match is what the question found in the turn.
 CLAIMS_SHARE = 0.55
-# What talk keeps of its match, when it repeats the words of a belief that has ended.
+# What talk keeps of its match, and what if it repeats the words of a belief that has ended.
+MERE_TALK = 0.7
 OUTDATED = 0.25
 # Talk goes behind a belief that answers, if that has this share of the talk's own match.
 YIELDS_TO = 0.4
@@ -47,8 +49,9 @@ def fold_turns(query: Query, answers: dict[str, Answer], moment: datetime) -> No
             turn.shows_only_talk = True
             if not query.topics_in(talk_of(turn.candidate.matched_text, facts.reading)):
                 del answers[turn.id]
-        elif not facts.claims and _echoes(turn, ended):
-            turn.add("outdated", (OUTDATED - 1) * turn.total)
+        if turn.id in answers and not (facts.claims and best and not has_lost_a_claim):
+            part, share = ("outdated", OUTDATED) if _echoes(turn, ended) else ("talk", MERE_TALK)
+            turn.add(part, (share - 1) * turn.total)
 
 
 def is_talk(facts: Facts) -> bool:
@@ -65,6 +68,12 @@ def put_behind(ranked: Sequence[Answer], belief: Answer) -> None:
         is_ahead = each.total >= belief.total >= YIELDS_TO * each.total
         if is_ahead and is_talk(each.candidate.facts):
             each.add("talk", BEHIND * belief.total + (each.total - belief.total) / 100 - each.total)
+
+
+def put_ahead(ranked: Sequence[Answer], turn: Answer) -> None:
+    """`turn` answers the question, and no belief does."""
+    lead = max(each.total for each in ranked) - turn.total
+    turn.add("talk", lead + SMALLEST_STEP if lead else 0.0)
 
 
 def talk_of(text: str, stored_reading: str | None) -> str:
