@@ -27,11 +27,11 @@ METHODS = {
 ID_FIELDS = ("id", "other_id", "winner_id", "loser_id")
 # Written out again here, so that lowering what a call needs takes two edits.
 READERS_MAY = {"Recall", "GetMemory", "ListMemories", "GetHistory", "GetStatus"}
-READERS_MAY |= {"GetEntity", "Assess", "ListRuns", "GetPolicy"}
+READERS_MAY |= {"Brief", "GetEntity", "Assess", "ListRuns", "GetPolicy"}
 READERS_MAY |= {"ListDisputes", "ListChanges", "FollowChanges", "ListSubjects"}
 WRITERS_MAY = READERS_MAY | {"Remember", "RememberMany", "UpdateMemory", "Link", "Feedback"}
 WRITERS_MAY |= {"Resolve", "Forget", "Retract", "Restore", "Maintain", "Dream"}
-WRITERS_MAY |= {"KeepBoth", "ReviewChange"}
+WRITERS_MAY |= {"KeepBoth", "ReviewChange", "RememberConversation", "RememberDocument"}
 
 
 @pytest.fixture
