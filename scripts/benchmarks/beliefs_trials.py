@@ -115,13 +115,19 @@ def paws(source: Source, store: Store) -> Marks:
 
 
 def factconsolidation(source: Source, store: Store) -> Marks:
-    for size in source.json("factconsolidation/single-hop.json"):
+    """The single-hop and multi-hop questions are about the same facts."""
+    kinds = (source.json(f"factconsolidation/{each}-hop.json") for each in ("single", "multi"))
+    for size, chains in zip(*kinds, strict=True):
         facts = re.findall(r"^\d+\. (.+)$", size["context"], re.MULTILINE)
         store.load([Note(fact) for fact in facts])
         for question, answers in zip(size["questions"], size["answers"], strict=True):
             first = "".join(store.ask(question)[:1]).casefold()
             right = any(answer.casefold() in first for answer in answers)
             yield f"{len(facts):,} facts, right answer first (>= 90%)", right
+        for question, answers in zip(chains["questions"], chains["answers"], strict=True):
+            hits = "\n".join(store.ask(question)).casefold()
+            right = any(answer.casefold() in hits for answer in answers)
+            yield f"{len(facts):,} facts, multi-hop in the top ten (>= 75%)", right
 
 
 def dyknow(source: Source, store: Store) -> Marks:
