@@ -33,38 +33,6 @@ def run(service_env):
     return run_script
 
 
-def test_import_chat_takes_the_shown_branch_once(run, memory, tmp_path):
-    turns = {
-        "question": ("root", "user", ["I live in Porto.", {"content_type": "image"}]),
-        "edited-away": ("root", "user", ["I live in Prto."]),
-        "reply": ("question", "assistant", ["Porto is on the Douro."]),
-        "pasted": ("reply", "user", ["long " * 20_000]),
-    }
-    mapping = {"root": {"message": None, "parent": None}} | {
-        id: {
-            "parent": parent,
-            "message": {
-                "id": id,
-                "author": {"role": role},
-                "create_time": 1_700_000_000,
-                "content": {"parts": parts},
-            },
-        }
-        for id, (parent, role, parts) in turns.items()
-    }
-    file = tmp_path / "conversations.json"
-    file.write_text(json.dumps([{"id": "c1", "mapping": mapping, "current_node": "pasted"}]))
-
-    arguments = "import_chat.py", file, "-n", memory.namespace
-    assert json.loads(run(*arguments, code=1)) == {"created": 1, "refused": 1}
-    again = json.loads(run(*arguments, "--replies", code=1))
-    assert again == {"skipped": 1, "created": 1, "refused": 1}
-    assert [(each.text, each.thread, each.valid_from.year) for each in memory.list()] == [
-        ("I live in Porto.", "c1", 2023),
-        ("Porto is on the Douro.", "c1", 2023),
-    ]
-
-
 def test_import_log_follows_a_growing_log(run, memory):
     log = '2026-03-01T09:30:00+0100 web-1 nginx[7]: "GET /" failed\n  at handler (app.js:3)\n'
     run("import_log.sh", "nginx", "-n", memory.namespace, stdin=log)

@@ -8,7 +8,8 @@ import pytest
 
 from ebbtide.cli.importing import json_rows, source
 from ebbtide.cli.importing.cells import CellReader, DecimalMark
-from ebbtide.cli.importing.formats import read_rows
+from ebbtide.cli.importing.files import Walk
+from ebbtide.cli.importing.formats import format_of, read_rows
 from ebbtide.cli.importing.times import TimeReader, UnclearTimeError, parse_zone
 
 NOTES = [
@@ -38,6 +39,7 @@ FORMS = {
     "table.csv": TABLE,
     "table.txt": TABLE,
     "excel.CSV": "\ufeff" + SPREADSHEET.replace("\n", "\r\n"),
+    "unicode.txt": SPREADSHEET.partition("\n")[2].replace(";", "\t").encode("utf-16"),
     "mac.csv": TABLE.replace("\n", "\r"),
 }
 
@@ -136,7 +138,7 @@ def test_an_ambiguous_date_stops_the_import_until_it_is_explained(load, memory):
         ("Message\nTéa\n", "--text", ["--text", "Message"]),
         ("text,Timestamp\nTéa,1700000000\n", "--time Timestamp", ["--time", "Timestamp"]),
         ("text,Date\nTéa,tomorrow\n", "--undated", ["--undated"]),
-        ("text\nTéa\n".encode("utf-16"), "--encoding", ["--encoding", "utf-16"]),
+        ("text\nTéa\n".encode("utf-16-le"), "--encoding", ["--encoding", "utf-16-le"]),
         ("text\nTéa\n".encode("cp1252"), "--encoding", ["--encoding", "cp1252"]),
     ],
 )
@@ -147,8 +149,10 @@ def test_a_file_that_would_be_misread_is_refused_with_the_fix(load, memory, cont
 
 
 def rows_of(path):
-    with source.open_source(path, "utf-8") as opened:
-        return list(read_rows(opened, None, None))
+    for file in Walk().through(path):
+        opened = source.Source(file)
+        rows = list(read_rows(opened, format_of(opened, None), "text"))
+    return rows
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""`ebbtide import`: a file becomes rows, rows become notes, and notes are streamed."""
+"""`ebbtide import`: finds the files, tells what each is, and stores what it holds."""

@@ -1,5 +1,6 @@
 """The `import` command and its options."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -7,25 +8,30 @@ import typer
 
 from ebbtide import Client
 from ebbtide.cli.importing.cells import CellReader, DecimalMark
-from ebbtide.cli.importing.formats import Format, is_export, read_rows
-from ebbtide.cli.importing.job import ImportJob, Summary
-from ebbtide.cli.importing.notes import NoteMaker, RequestIds
-from ebbtide.cli.importing.source import open_source
+from ebbtide.cli.importing.files import Walk
+from ebbtide.cli.importing.formats import Format
+from ebbtide.cli.importing.importer import Importer
+from ebbtide.cli.importing.notes import NoteMaker
+from ebbtide.cli.importing.summary import Summary
 from ebbtide.cli.importing.times import TimeReader, parse_zone
 from ebbtide.cli.memories import PANEL
 from ebbtide.cli.operating import load_export
-from ebbtide.cli.options import AsJson, Namespace, parse_pairs
+from ebbtide.cli.options import AsJson, Namespace, Subject, parse_pairs
 from ebbtide.cli.output import report, warn
+from ebbtide.errors import InvalidArgumentError
 
 commands = typer.Typer()
 
 
 @commands.command("import", rich_help_panel=PANEL)
 def import_file(
-    file: Annotated[Path, typer.Argument(help="The file, or - for standard input.")],
+    file: Annotated[
+        Path, typer.Argument(help="A file, a folder or a zip, or - for standard input.")
+    ],
+    subject: Subject = None,
     format: Annotated[
         Format | None,
-        typer.Option(metavar="KIND", help="json, jsonl, csv or text, if its name misleads."),
+        typer.Option(metavar="KIND", help="json, jsonl, csv, text or document, if need be."),
     ] = None,
     text: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column that holds the text.")
@@ -62,11 +68,16 @@ def import_file(
     batch: Annotated[
         str, typer.Option(metavar="NAME", help="Rows are skipped only if seen in this batch.")
     ] = "",
-    encoding: Annotated[str, typer.Option(help="The file's text encoding.")] = "utf-8",
+    name: Annotated[
+        str | None, typer.Option(help="What to call the document, or the folder of documents.")
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(help="If it is not UTF-8 or UTF-16.")] = None,
     namespace: Namespace = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Store the notes in a JSON Lines, JSON, CSV or text file, or load an export.
+    """Store notes, conversations and documents from files, or load a backup.
+
+    It recognises JSON, CSV, text and Markdown, and what ChatGPT, Claude, mem0 and others export.
 
     Columns named as the options of `remember` fill those fields, and the others become metadata.
 
@@ -75,26 +86,29 @@ def import_file(
     columns = {field: [name] for field, name in parse_pairs(column, "--column").items()}
     columns |= {"text": [text]} if text else {}
     columns |= {"observed_at": time} if time else {}
+    given = parse_pairs(defaults, "--set") | ({"subject": subject} if subject else {})
     maker = NoteMaker(
         columns,
-        parse_pairs(defaults, "--set") | ({} if judge else {"judge": "false"}),
+        given | ({} if judge else {"judge": "false"}),
         ignore or (),
         TimeReader(time_format, parse_zone(timezone) if timezone else None),
         undated,
         CellReader(decimal),
     )
-    with open_source(file, encoding) as source, Client(namespace) as client:
-        if is_export(source):
-            load_export(client, (piece for _, piece in source.pieces), as_json)
-            return
-        job = ImportJob(source, maker, RequestIds(source.name, batch))
+    summary = Summary()
+    with Client(namespace) as client, closing(Walk().through(file)) as walk:
+        importer = Importer(client, maker, summary, format, encoding, batch, name)
         try:
-            job.run(client, read_rows(source, format, columns.get("text", [None])[0]))
+            if backup := importer.run(walk):
+                load_export(client, (piece for _, piece in backup.pieces), as_json)
+                return
         except BaseException:
-            if job.summary.stored or job.summary.already_imported:
-                report(job.summary, as_json, Summary.view)
+            if summary.has_counts:
+                report(summary, as_json, Summary.view)
                 warn("The import stopped early. Running it again skips what is stored.")
             raise
-    report(job.summary, as_json, Summary.view)
-    if job.summary.refused:
+    if importer.found_nothing:
+        raise InvalidArgumentError(" ".join([f"{file} holds nothing to import.", *summary.skips()]))
+    report(summary, as_json, Summary.view)
+    if summary.refused:
         raise typer.Exit(1)

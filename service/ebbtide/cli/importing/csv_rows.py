@@ -13,6 +13,7 @@ from ebbtide.cli.importing.source import (
     CannotContinueError,
     Row,
     Source,
+    UnknownFileError,
 )
 from ebbtide.cli.output import counted, warn
 
@@ -79,7 +80,7 @@ def _find_header(
             if above:
                 warn(f"The header is on line {line}; the lines above it are left out.")
             return header
-    raise CannotContinueError(
+    raise UnknownFileError(
         1,
         f"No column is named {text_column!r} in {source.first_line!r:.300}. "
         "Name the column that holds the text with --text COLUMN.",

@@ -1,13 +1,23 @@
-"""Which kind of file this is, and its rows."""
+"""Which kind of text file this is."""
 
 import re
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import islice, pairwise
 from pathlib import Path
 
-from ebbtide.cli.importing.csv_rows import csv_rows, header_in
-from ebbtide.cli.importing.json_rows import json_rows, parse_json
+from ebbtide import limits
+from ebbtide.cli.importing.csv_rows import csv_rows, header_in, normal
+from ebbtide.cli.importing.json_rows import Record, json_records, json_rows, parse_json
+from ebbtide.cli.importing.products import PRODUCTS
+from ebbtide.cli.importing.products.product import Product
 from ebbtide.cli.importing.source import TOO_LONG, BadRow, Row, Source
+
+# One conversation of another product, with its tool calls and images.
+LONGEST_RECORD = 128 * limits.KIB**2
+_RECORDS_LOOKED_AT = 20
+_TEXT_LOOKED_AT = 16 * limits.KIB
+_NARROWEST_WRAPPING = 40
 
 
 class Format(StrEnum):
@@ -15,6 +25,7 @@ class Format(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
     TEXT = "text"
+    DOCUMENT = "document"
 
 
 _SUFFIXES = {
@@ -23,9 +34,14 @@ _SUFFIXES = {
     ".ndjson": Format.JSON,
     ".csv": Format.CSV,
     ".tsv": Format.CSV,
+    ".md": Format.DOCUMENT,
+    ".markdown": Format.DOCUMENT,
+    ".mdx": Format.DOCUMENT,
 }
 # Unlike a log line such as "[INFO] Started".
-_OPENS_LIKE_JSON = re.compile(r'\{\s*("|$)|\[\s*([{"]|\]?$)')
+_OPENS_LIKE_JSON = re.compile(r'\{\s*("|$)|\[\s*(\[\s*)?([{"]|\]?$)')
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
+_SENTENCE_END = re.compile(r"""[.!?:]["'\u201d\u2019)]*$""")
 
 
 def is_export(source: Source) -> bool:
@@ -37,12 +53,57 @@ def is_export(source: Source) -> bool:
     return isinstance(header, dict) and "ebbtide_export" in header
 
 
-def _detect(source: Source, text_column: str | None) -> Format:
-    if known := _SUFFIXES.get(Path(source.name).suffix.lower()):
-        return known
+def format_of(source: Source, text_column: str | None) -> Format:
+    suffix = Path(source.name).suffix.lower()
+    if suffix in _SUFFIXES:
+        return _SUFFIXES[suffix]
     if _OPENS_LIKE_JSON.match(source.first_line):
         return Format.JSON
-    return Format.CSV if text_column or header_in(source.first_line, "text") else Format.TEXT
+    if text_column or header_in(source.first_line, "text"):
+        return Format.CSV
+    # A log is never prose, and a pipe must not be waited for.
+    if suffix == ".log" or source.name == "-":
+        return Format.TEXT
+    opening = "".join(piece for _, piece in source.ahead(_TEXT_LOOKED_AT))
+    if source.is_utf16 and all("\t" in line for line in opening.splitlines()[:2]):
+        return Format.CSV
+    is_document = _is_wrapped_prose(opening) or len(_FENCE.findall(opening)) > 1
+    return Format.DOCUMENT if is_document else Format.TEXT
+
+
+def _is_wrapped_prose(text: str) -> bool:
+    """Whether sentences run from line to line, so that a line could not be a note."""
+    run_on = breaks = 0
+    for paragraph in re.split(r"\n\s*\n", text):
+        lines = [line.strip() for line in paragraph.strip().splitlines()]
+        breaks += len(lines[1:])
+        # Notes typed in small letters look alike, but they do not end as a sentence does.
+        if lines and not lines[0][0].islower() and _SENTENCE_END.search(lines[-1]):
+            run_on += sum(
+                len(line) >= _NARROWEST_WRAPPING
+                and not _SENTENCE_END.search(line)
+                and following[:1].islower()
+                for line, following in pairwise(lines)
+            )
+    return 3 * run_on > breaks
+
+
+def product_of(source: Source, text_column: str) -> Product | str | None:
+    """Whose JSON this is. None if it holds notes, and a record's columns if no one's."""
+    unknown = None
+    records = json_records(source.ahead(LONGEST_RECORD), LONGEST_RECORD)
+    for record in islice(records, _RECORDS_LOOKED_AT):
+        value = record.value if isinstance(record, Record) else None
+        first = value[0] if isinstance(value, list) and value else value
+        if isinstance(value, str):
+            return None
+        if isinstance(first, dict):
+            if normal(text_column) in map(normal, first):
+                return None
+            if product := next((each for each in PRODUCTS if each.recognises(first)), None):
+                return product
+            unknown = unknown or ", ".join(first)
+    return unknown
 
 
 def _text_rows(source: Source, text_column: str) -> Iterator[Row | BadRow]:
@@ -53,10 +114,6 @@ def _text_rows(source: Source, text_column: str) -> Iterator[Row | BadRow]:
             yield Row(line, {text_column: text.strip()}, typed=False)
 
 
-def read_rows(
-    source: Source, format: Format | None, text_column: str | None
-) -> Iterator[Row | BadRow]:
-    readers = {Format.CSV: csv_rows, Format.TEXT: _text_rows}
-    if source.first_line:
-        read = readers.get(format or _detect(source, text_column), json_rows)
-        yield from read(source, text_column or "text")
+def read_rows(source: Source, format: Format, text_column: str) -> Iterator[Row | BadRow]:
+    read = {Format.CSV: csv_rows, Format.TEXT: _text_rows}.get(format, json_rows)
+    return read(source, text_column)

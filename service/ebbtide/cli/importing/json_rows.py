@@ -1,15 +1,34 @@
-"""Rows from JSON Lines, a JSON array, or objects printed one after another."""
+"""Records and rows from JSON Lines, a JSON array, or objects printed one after another."""
 
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from ebbtide.cli.importing.source import LONGEST_ROW, TOO_LONG, BadRow, Row, Source
+from ebbtide import limits
+from ebbtide.cli.importing.source import (
+    LONGEST_ROW,
+    NOT_UTF8,
+    TOO_LONG,
+    UNDECODABLE,
+    BadRow,
+    Row,
+    Source,
+    whole_lines,
+)
 from ebbtide.client.encoding import LARGEST_EXACT_INT
 
 _STRUCTURE = re.compile(r'[\\"\[\]{},\n]')
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int
+    value: Any
+    # How many of the file's arrays came before the one that holds it.
+    array: int = 0
 
 
 def _whole_number(digits: str) -> int | str:
@@ -36,25 +55,25 @@ def parse_json(text: str) -> Any:
         raise ValueError("it is nested too deeply") from None
 
 
-def _row(line: int, text: str | None, text_column: str) -> Row | BadRow:
+def _record(line: int, text: str | None, longest: int, array: int = 0) -> Record | BadRow:
     if text is None:
-        return BadRow(line, TOO_LONG)
+        over = f"The record is over {longest // limits.KIB**2} MiB."
+        return BadRow(line, TOO_LONG if longest == LONGEST_ROW else over)
+    if UNDECODABLE.search(text):
+        return BadRow(line, NOT_UTF8)
     try:
-        value = parse_json(text)
+        return Record(line, parse_json(text), array)
     except ValueError as error:
         return BadRow(line, f"This is not valid JSON: {error}.")
-    if isinstance(value, str):
-        value = {text_column: value}
-    if not isinstance(value, dict):
-        return BadRow(line, "A row is a JSON object or a string.")
-    return Row(line, value, typed=True)
 
 
 class _Splitter:
     """Cuts a document into its rows without parsing them, so that one bad row spoils no other."""
 
-    def __init__(self) -> None:
+    def __init__(self, longest: int) -> None:
         self.in_array = False
+        self.arrays_closed = 0
+        self._longest = longest
         self._depth = 0
         self._in_string = False
         self._escaped_at = -1
@@ -77,6 +96,7 @@ class _Splitter:
                 self._keep(line, piece[start:at])
                 start = at + 1
                 yield from self.flush()
+                self.arrays_closed += mark == "]"
             elif mark in "[{":
                 self._depth += 1
             elif mark in "]}" and self._depth:
@@ -92,38 +112,50 @@ class _Splitter:
         if not self._size:
             text, self._line = text.lstrip(), line
         self._size += len(text)
-        if text and self._size <= LONGEST_ROW:
+        if text and self._size <= self._longest:
             self._parts.append(text)
 
     def flush(self) -> Iterator[tuple[int, str | None]]:
         if self._size:
-            yield self._line, "".join(self._parts) if self._size <= LONGEST_ROW else None
+            yield self._line, "".join(self._parts) if self._size <= self._longest else None
         self._parts, self._size = [], 0
 
 
-def json_rows(source: Source, text_column: str) -> Iterator[Row | BadRow]:
+def json_records(pieces: Iterator[tuple[int, str]], longest: int) -> Iterator[Record | BadRow]:
     # A comment or a title above the data is a bad row, and does not decide how the rest is read.
-    for line, piece in source.pieces:
+    for line, piece in pieces:
         if (first := piece.strip()).startswith(("[", "{", '"')):
-            source.pieces = chain([(line, piece)], source.pieces)
-            read = _document_rows if first[0] == "[" or first == "{" else _line_rows
-            yield from read(source, text_column)
+            runs_on = first.endswith(("{", "[", ",")) and not first.endswith("},")
+            is_document = first[0] == "[" or (first[0] == "{" and runs_on)
+            read = _document_records if is_document else _line_records
+            yield from read(chain([(line, piece)], pieces), longest)
             return
         if first:
-            yield _row(line, first, text_column)
+            yield _record(line, first, longest)
 
 
-def _line_rows(source: Source, text_column: str) -> Iterator[Row | BadRow]:
-    for line, text in source.lines():
+def _line_records(pieces: Iterator[tuple[int, str]], longest: int) -> Iterator[Record | BadRow]:
+    for line, text in whole_lines(pieces, longest):
         if text is None or text.strip():
-            yield _row(line, text and text.strip().removesuffix(","), text_column)
+            yield _record(line, text and text.strip().removesuffix(","), longest)
 
 
-def _document_rows(source: Source, text_column: str) -> Iterator[Row | BadRow]:
-    splitter, line = _Splitter(), 1
-    for line, piece in source.pieces:
-        yield from (_row(*found, text_column) for found in splitter.feed(line, piece))
+def _document_records(pieces: Iterator[tuple[int, str]], longest: int) -> Iterator[Record | BadRow]:
+    splitter, line = _Splitter(longest), 1
+    for line, piece in pieces:
+        for start, text in splitter.feed(line, piece):
+            yield _record(start, text, longest, splitter.arrays_closed)
     if unfinished := list(splitter.flush()):
         yield BadRow(unfinished[0][0], "This row never ends, so nothing from here on was read.")
     elif splitter.in_array:
         yield BadRow(line, "The array is not closed: the file may have been cut short.")
+
+
+def json_rows(source: Source, text_column: str) -> Iterator[Row | BadRow]:
+    for record in json_records(source.pieces, LONGEST_ROW):
+        if isinstance(record, BadRow):
+            yield record
+        elif isinstance(value := record.value, str | dict):
+            yield Row(record.line, {text_column: value} if isinstance(value, str) else value, True)
+        else:
+            yield BadRow(record.line, "A row is a JSON object or a string.")

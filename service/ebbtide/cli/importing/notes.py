@@ -10,7 +10,7 @@ from typing import Any
 from ebbtide.cli.importing.cells import CellReader
 from ebbtide.cli.importing.csv_rows import normal
 from ebbtide.cli.importing.json_rows import parse_json
-from ebbtide.cli.importing.source import UNDECODABLE, WRONG_ENCODING, CannotContinueError, Row
+from ebbtide.cli.importing.source import NOT_UTF8, UNDECODABLE, CannotContinueError, Row
 from ebbtide.cli.importing.times import TimeReader, UnclearTimeError
 from ebbtide.cli.options import scalar
 from ebbtide.client.encoding import NOTE_FIELDS
@@ -53,7 +53,7 @@ class NoteMaker:
     def make(self, row: Row) -> dict[str, Any]:
         """Raises ValueError for a bad row, and CannotContinueError for a misread file."""
         if any(isinstance(cell, str) and UNDECODABLE.search(cell) for cell in row.cells.values()):
-            raise ValueError(f"It holds bytes that are not UTF-8. {WRONG_ENCODING}")
+            raise ValueError(NOT_UTF8)
         cells = dict(row.cells)
         values = self._take_fields(row, cells)
         if "observed_at" not in values and not self.undated:

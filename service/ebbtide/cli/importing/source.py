@@ -2,22 +2,22 @@
 
 import io
 import re
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from ebbtide import limits
+from ebbtide.cli.importing.files import ZIP_DAMAGE, File
+from ebbtide.cli.importing.unreadable import UTF16_MARKS
 from ebbtide.errors import InvalidArgumentError
 
 # Room for the largest note with every character escaped.
 LONGEST_ROW = limits.KIB * limits.KIB
 TOO_LONG = f"The row is over 1 MiB; a note's text may take {limits.TEXT_BYTES // limits.KIB} KiB."
 UNDECODABLE = re.compile(r"[\udc80-\udcff]")
-WRONG_ENCODING = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252 or utf-16."
+WRONG_ENCODING = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252."
+NOT_UTF8 = f"It holds bytes that are not UTF-8. {WRONG_ENCODING}"
 
 
 class CannotContinueError(InvalidArgumentError):
@@ -25,6 +25,11 @@ class CannotContinueError(InvalidArgumentError):
 
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(f"line {line}: {problem}")
+        self.line, self.problem = line, problem
+
+
+class UnknownFileError(CannotContinueError):
+    """The file holds something other than notes."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +49,16 @@ class BadRow:
 
 
 class Source:
-    def __init__(self, stream: TextIO, name: str, size: int | None) -> None:
-        self.name = name
-        self.size = size
+    def __init__(self, file: File, encoding: str | None = None) -> None:
+        self.name = file.name
+        self.size = file.size
         self.position = 0
-        self._stream = stream
+        self.is_utf16 = encoding is None and file.head.startswith(UTF16_MARKS)
+        encoding = encoding or ("utf-16" if self.is_utf16 else "utf-8")
+        try:
+            self._stream = io.TextIOWrapper(file.stream, encoding, errors="surrogateescape")
+        except LookupError:
+            raise InvalidArgumentError(f"There is no text encoding named {encoding}.") from None
         self._line = 1
         pieces = self._read()
         first = next((piece for piece in pieces if not piece[1].isspace()), (1, ""))
@@ -66,24 +76,36 @@ class Source:
                 self._line += piece.endswith("\n")
         except UnicodeError as error:
             raise CannotContinueError(self._line, f"{error}. {WRONG_ENCODING}") from None
+        except ZIP_DAMAGE as error:
+            raise CannotContinueError(self._line, f"The zip is damaged: {error}.") from None
+
+    def ahead(self, characters: int) -> Iterator[tuple[int, str]]:
+        """About so many characters of what comes next, which will then be read again."""
+        seen: list[tuple[int, str]] = []
+        rest = self.pieces
+        self.pieces = chain(seen, rest)
+        for line, piece in rest:
+            seen.append((line, piece))
+            yield line, piece
+            if (characters := characters - len(piece)) < 0:
+                return
 
     def lines(self) -> Iterator[tuple[int, str | None]]:
-        """Each line with its number, or None in place of one that is too long."""
-        refused = None
-        for line, piece in self.pieces:
-            if line == refused:
-                continue
-            if len(piece) >= LONGEST_ROW - 1 and not piece.endswith("\n"):
-                refused = line
-            yield line, None if line == refused else piece
+        return whole_lines(self.pieces, LONGEST_ROW)
 
 
-@contextmanager
-def open_source(path: Path, encoding: str) -> Iterator[Source]:
-    piped = str(path) == "-"
-    with sys.stdin.buffer if piped else path.open("rb") as binary:
-        try:
-            stream = io.TextIOWrapper(binary, encoding, errors="surrogateescape")
-        except LookupError:
-            raise InvalidArgumentError(f"There is no text encoding named {encoding}.") from None
-        yield Source(stream, path.name, None if piped else path.stat().st_size or None)
+def whole_lines(
+    pieces: Iterable[tuple[int, str]], longest: int
+) -> Iterator[tuple[int, str | None]]:
+    """Each line with its number, or None in place of one that is too long."""
+    parts: list[str] = []
+    size = line = 0
+    for line, piece in pieces:
+        size += len(piece)
+        if size <= longest:
+            parts.append(piece)
+        if piece.endswith("\n"):
+            yield line, "".join(parts) if size <= longest else None
+            parts, size = [], 0
+    if size:
+        yield line, "".join(parts) if size <= longest else None
