@@ -178,6 +178,7 @@ class Trial:
             self.tally.count("upkeep changes", sum(bool(e["run_id"]) for e in snapshot.events))
             for run in snapshot.runs:
                 self.tally.count(f"upkeep runs {run['status']}")
+                self.tally.count("second looks", run["tally"].get("memories judged again", 0))
         with self._client("") as client:
             report = client.check(all_namespaces=True)
         self.tally.count("invariants checked", len(report.invariants))

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
-from ebbtide import Client, RememberResult, State, errors
-from faults.ledger import Ledger, Snapshot, Written, torn
+from ebbtide import Client, RememberResult, State, TurnStatus, errors
+from faults.ledger import Ledger, Said, Snapshot, Written, torn, wrong_documents, wrong_turns
 from faults.processes import Replica
 
 Result = TypeVar("Result")
@@ -25,6 +25,7 @@ _NOISE = (
 )
 _REPEATS = ("The nightly backup finished.", "The queue is empty.", "Health check passed.")
 _HOSTS = ("alder", "birch", "cedar", "hazel", "larch")
+_TOWNS = ("Bergen", "Graz", "Porto", "Leeds", "Ghent", "Turin")
 
 
 @dataclass
@@ -57,6 +58,8 @@ class Workload:
         self._serial = 0
         self._pinned_id = ""
         self._lasting: list[str] = []
+        self._thread = ""
+        self._chat: list[dict[str, Any]] = []
 
     def run(self, stop: threading.Event, pause: float) -> None:
         weights = {
@@ -66,6 +69,8 @@ class Workload:
             self._repeat: 2,
             self._stream_noise: 3,
             self._praise: 2,
+            self._talk: 3,
+            self._edit_a_document: 2,
             self._tell_and_erase: 0.7,
             self._export: 0.2,
             self._dream: 0.3,
@@ -170,6 +175,48 @@ class Workload:
         self._ledger.praised[self._pinned_id] += 1
         self._tally.count("ratings acknowledged")
 
+    def _talk(self) -> None:
+        """Sends all of the chat again, as apps do. Each move gives the second look work."""
+        if len(self._chat) in (0, 2 * len(_TOWNS)):
+            self._thread, self._chat = self._note("")["request_id"], []
+        thread, chat = self._thread, self._chat
+        is_dated = bool(chat[0]["observed_at"]) if chat else self._random.random() < 0.5
+        at = datetime.now(UTC) if is_dated else None
+        chat += [
+            {"role": "user", "content": f"I live in {_TOWNS[len(chat) // 2]}.", "observed_at": at},
+            {"role": "assistant", "content": f"Noted as {self._word()}.", "observed_at": at},
+        ]
+        results = self._call(
+            lambda client: client.remember_conversation(
+                chat, thread=thread, subject=self._name, metadata={"conversation": thread}
+            )
+        ).turns
+        said = self._ledger.conversations.get(thread, ())
+        for turn, result in zip(chat[len(said) :], results[len(said) :], strict=True):
+            if result.error is not None:
+                raise result.error
+            ids = frozenset(each.observation.id for each in result.claims)
+            claims = ids if result.status is TurnStatus.STORED else None
+            said += (Said(turn["content"], turn["role"] == "user", claims),)
+            self._tally.count("turns acknowledged")
+        self._ledger.conversations[thread] = said
+
+    def _edit_a_document(self) -> None:
+        """Each version keeps some paragraphs, and changes, adds and removes others."""
+        name = f"{self._name}.md"
+        versions = self._ledger.versions.setdefault(name, [])
+        kept = [each for each in (versions or [[]])[-1] if self._random.random() < 0.6]
+        paragraphs = kept + [f"The crate {self._word()} is in the loft." for _ in range(3)]
+        versions.append(paragraphs)
+        text = "\n\n".join(["# Stock", *paragraphs])
+        self._call(
+            lambda client: client.remember_document(
+                text, name=name, subject=name, metadata={"file": name}
+            )
+        )
+        self._ledger.acknowledged[name] = len(versions)
+        self._tally.count("document versions acknowledged")
+
     def _tell_and_erase(self) -> None:
         subject = self._word()
         notes = [self._noise(_NOISE[0], subject=subject) for _ in range(6)]
@@ -185,7 +232,12 @@ class Workload:
             with closing(client.export()) as lines:
                 return Snapshot(lines)
 
-        self._tally.problems += torn(self._call(take), self._lasting)
+        ledger = self._ledger
+        conversations, documents = dict(ledger.conversations), dict(ledger.acknowledged)
+        snapshot = self._call(take)
+        self._tally.problems += torn(snapshot, self._lasting)
+        self._tally.problems += wrong_turns(conversations, snapshot, are_whole=False)
+        self._tally.problems += wrong_documents(ledger, documents, snapshot)
         self._tally.count("live exports")
 
     def _dream(self) -> None:
