@@ -121,6 +121,34 @@ def test_mem0s_users_stay_apart_and_its_secrets_are_masked(load, memory):
     assert TOKEN not in "".join(memory.export())
 
 
+def test_documents_keep_their_names_when_their_folder_is_moved_or_zipped(
+    load, ebbtide, memory, tmp_path
+):
+    def counts(ran):
+        kinds = "stored", "changed", "already_imported"
+        return [ran.json[f"documents_{kind}"] for kind in kinds]
+
+    files = {"a.md": "\n# Pump\n\nIt is\nred.", "b.md": "Oil it.", "sub/c.md": "Shut the gate."}
+    for name, text in files.items():
+        (tmp_path / "farm" / name).parent.mkdir(exist_ok=True)
+        (tmp_path / "farm" / name).write_text(text)
+    assert counts(ebbtide("import", tmp_path / "farm", "--json")) == [3, 0, 0]
+    assert counts(ebbtide("import", tmp_path / "farm" / "sub" / "c.md", "--json")) == [0, 0, 1]
+    assert counts(load("backup.zip", zipped(files), "--json")) == [0, 0, 3]
+    moved = (tmp_path / "farm").rename(tmp_path / "moved")
+    (moved / "b.md").write_text("Oil it weekly.")
+    assert counts(ebbtide("import", moved, "--json")) == [0, 1, 2]
+    assert counts(load("shop/a.md", "Open at nine.", "--json")) == [1, 0, 0]
+    assert counts(load("b.md", "Close at six.", "--json", "--name", "hours")) == [1, 0, 0]
+    assert {each.source: (each.line, each.observation_count) for each in memory.list()} == {
+        "farm/a.md": (4, 1),
+        "farm/b.md": (1, 1),
+        "farm/sub/c.md": (1, 1),
+        "shop/a.md": (1, 1),
+        "hours": (1, 1),
+    }
+
+
 def test_a_bad_file_in_a_folder_is_named_and_the_others_are_stored(ebbtide, memory, tmp_path):
     (tmp_path / "a.zip").write_bytes(zipped({"n.txt": "Lost"})[:-9])
     (tmp_path / "b.csv").write_text("text,observed_at\nVan,03/04/2024\n")

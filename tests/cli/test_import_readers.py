@@ -3,6 +3,7 @@
 import json
 import zipfile
 from collections import Counter
+from pathlib import PurePosixPath
 
 import pytest
 from cli.exports import (
@@ -22,6 +23,7 @@ from cli.exports import (
 from ebbtide import limits
 from ebbtide.cli.importing import files, formats
 from ebbtide.cli.importing.conversations import sittings
+from ebbtide.cli.importing.documents import Document, earlier_names
 from ebbtide.cli.importing.exports import Export
 from ebbtide.cli.importing.source import Source
 from ebbtide.cli.importing.summary import Summary
@@ -270,8 +272,11 @@ def walked(path):
 def test_a_zip_names_its_files_as_the_folder_did(tmp_path, inside):
     (tmp_path / "vault" / "trips").mkdir(parents=True)
     (tmp_path / "vault" / "trips" / "café.md").write_text("x")
-    (tmp_path / "vault.zip").write_bytes(zipped({f"{inside}trips\\cafe\u0301.md": "x"}))
-    assert walked(tmp_path / "vault.zip") == walked(tmp_path / "vault") == ["vault/trips/café.md"]
+    (tmp_path / "vault" / "a.md").write_text("x")
+    members = {f"{inside}trips\\cafe\u0301.md": "x", f"{inside}a.md": "x"}
+    (tmp_path / "vault.zip").write_bytes(zipped(members))
+    expected = ["vault/a.md", "vault/trips/café.md"]
+    assert walked(tmp_path / "vault.zip") == walked(tmp_path / "vault") == expected
 
 
 def test_nothing_outside_a_folder_or_a_zip_is_read(tmp_path):
@@ -304,3 +309,19 @@ def test_zips_are_read_within_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "ZIPPED_FILES", 1)
     with pytest.raises(InvalidArgumentError, match="holds over"):
         walk(half)
+
+
+def test_a_shared_licence_or_a_copy_beside_its_original_is_no_renamed_folder():
+    def renamed(**folders):
+        documents = [
+            Document("", PurePosixPath(folder, name), text)
+            for folder, texts in folders.items()
+            for name, text in texts.items()
+        ]
+        return {str(now): str(then) for now, then in earlier_names(documents, stored).items()}
+
+    old = {"licence.md": "Free to use.", "readme.md": "A shop."}
+    stored = {PurePosixPath("old", name): [f"{name[:-3]}\n{text}"] for name, text in old.items()}
+    assert renamed(new=old) == {f"new/{name}": f"old/{name}" for name in old}
+    assert renamed(new=old | {"readme.md": "A farm."}) == {}
+    assert renamed(new=old, old=old) == {}

@@ -7,7 +7,17 @@ from collections.abc import Sequence
 import typer
 
 from ebbtide import errors
-from ebbtide.cli import browse, corrections, keys, mcp, memories, operating, serve, upkeep
+from ebbtide.cli import (
+    browse,
+    conversations,
+    corrections,
+    keys,
+    mcp,
+    memories,
+    operating,
+    serve,
+    upkeep,
+)
 from ebbtide.cli.demo import command as demo
 from ebbtide.cli.importing import command as importing
 from ebbtide.cli.output import warn
@@ -17,6 +27,7 @@ _GROUPS = (
     demo,
     serve,
     memories,
+    conversations,
     importing,
     corrections,
     upkeep,

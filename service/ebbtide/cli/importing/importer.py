@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from ebbtide import Client
@@ -32,7 +33,7 @@ class Importer:
     batch: str
     name: str | None
     _conversations: list[conversations.Found] = field(default_factory=list)
-    _documents: list[documents.Document] = field(default_factory=list)
+    _documents: dict[PurePosixPath, documents.Document] = field(default_factory=dict)
     _is_one_file: bool = False
 
     @property
@@ -92,9 +93,10 @@ class Importer:
         if unused and (self._documents or self._conversations):
             warn(f"Only notes take {', '.join(unused)}; conversations and documents do not.")
 
-        named = documents.named(self.client, self._documents, subject, self.name)
-        for done, (name, document) in enumerate(named):
-            self._progress(description=counted(done, "document"), completed=done, total=len(named))
+        found = list(self._documents.values())
+        names = documents.names_for(self.client, found, subject, self.name)
+        for done, (name, document) in enumerate(zip(names, found, strict=True)):
+            self._progress(description=counted(done, "document"), completed=done, total=len(found))
             documents.send(self.client, name, document, subject, metadata, self.summary)
 
         sittings = conversations.sittings(self._conversations, self.summary.left_out)
@@ -115,8 +117,10 @@ class Importer:
         format = self.format or formats.format_of(source, text_column)
         is_json = format in (Format.JSON, Format.JSONL)
         found = formats.product_of(source, text_column or "text") if is_json else None
-        if format is Format.DOCUMENT:
-            self._documents.append(documents.read(file, source))
+        if file.place.path in self._documents:
+            self.summary.skip(label, "a second document with the same path")
+        elif format is Format.DOCUMENT:
+            self._documents[file.place.path] = documents.read(file, source)
             self.summary.formats["a document"] += 1
         elif isinstance(found, Product):
             self._read_export(label, source, found)
