@@ -11,11 +11,14 @@ def test_the_demo_shows_each_promise_and_leaves_nothing_behind(tmp_path):
     own = {"EBBTIDE_HOME": str(tmp_path / "home"), "NEO4J_URI": "nonsense", "TMPDIR": str(tmp_path)}
     command = [sys.executable, "-m", "ebbtide.cli", "demo"]
     shown = subprocess.check_output(command, env=os.environ | own, text=True)
-    _, learns, repeats, changes, routine, tidied = re.split(r"^\d\. ", shown, flags=re.MULTILINE)
+    scenes = re.split(r"^\d\. ", shown, flags=re.MULTILINE)
+    _, chat, learns, repeats, changes, routine, tidied = scenes
 
     def answers(scene):
         return re.findall(r"^  [01]\.\d\d  (.*)", scene, flags=re.MULTILINE)
 
+    assert re.search(r"retired +I live in Bergen", chat)
+    assert "Graz" in re.findall(r"^  - .*", chat.partition("<memory>")[2], flags=re.MULTILINE)[0]
     assert answers(learns) == ["The build host is alder."]
     assert repeats.count("merged") == 2
     assert answers(changes) == ["The build host is now cedar."]

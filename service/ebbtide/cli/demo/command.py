@@ -17,7 +17,7 @@ commands = typer.Typer()
 
 @commands.command(rich_help_panel=PANEL)
 def demo() -> None:
-    """Watch five months of an agent's notes get merged, corrected and compressed."""
+    """Watch a chat, and months of an agent's notes, get merged, corrected and compressed."""
     refuse_windows()
     show("Starting a throwaway Ebbtide, with a Neo4j of its own…")
     # Imported here, as they bring in the models and the driver.

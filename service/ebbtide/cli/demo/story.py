@@ -18,6 +18,8 @@ from ebbtide.cli.output import console, counted, plain, show, show_all
 from ebbtide.client.upkeep_results import Run
 from ebbtide.errors import DeadlineExceededError
 
+USER = "ana"
+HOME_QUESTION = "Where do I live?"
 HOST_QUESTION = "Which host runs the builds?"
 GATEWAY_QUESTION = "What has gone wrong with the payment gateway?"
 DETAIL_QUESTION = "How long did nightly build 4112 take?"
@@ -27,28 +29,34 @@ _UPKEEP_SECONDS = 600
 def play(memory: Client) -> None:
     # Left running, the loop would tidy the pile before it could be shown.
     memory.update_policy(paused=True)
-    _scene(1, "An operations agent writes down what it learns")
+    _scene(1, "A chat goes in, and the current truth comes out")
+    _chat(memory)
+    show("", Text(f"  ? {HOME_QUESTION}", "bold yellow"))
+    brief = memory.brief(HOME_QUESTION, subject=USER, peek=True)
+    _indent(map(plain, brief.text.splitlines()))
+
+    _scene(2, "An operations agent writes down what it learns")
     _tell(_remember(memory, "facts"))
     _ask(memory, HOST_QUESTION)
 
-    _scene(2, "It hears the same thing again")
+    _scene(3, "It hears the same thing again")
     repeats = _remember(memory, "repeats")
     _tell(repeats)
     show("")
     _indent(views.timeline(memory.history(repeats[-1].memory.id)))
 
-    _scene(3, "The world changes")
+    _scene(4, "The world changes")
     _tell(_remember(memory, "changes"))
     host = _ask(memory, HOST_QUESTION)[0].memory
     show("", Text("  Its history:", "bold"))
     _indent(views.timeline(memory.history(host.id)))
 
-    _scene(4, "Months of routine log lines pile up")
+    _scene(5, "Months of routine log lines pile up")
     outcomes = Counter(result.outcome for result in _remember(memory, "noise"))
     _indent([f"{counted(count, 'more note')} {outcome}." for outcome, count in outcomes.items()])
     _ask(memory, GATEWAY_QUESTION, limit=3)
 
-    _scene(5, "The loop, held back until now, finds its own work")
+    _scene(6, "The loop, held back until now, finds its own work")
     memory.update_policy(paused=False)
     _indent(_upkeep(memory))
     _ask(memory, GATEWAY_QUESTION, limit=3)
@@ -73,6 +81,24 @@ def _remember(memory: Client, chapter: str) -> list[RememberResult]:
     return stored
 
 
+def _chat(memory: Client) -> None:
+    turns = list(_notes("chat"))
+    results = memory.remember_conversation(turns, thread="chat-1", subject=USER).turns
+    rows: list[tuple[RenderableType, ...]] = []
+    for turn, result in zip(turns, results, strict=True):
+        if result.error is not None:
+            raise result.error
+        rows.append((Text(turn["observed_at"][:10], "dim"), turn["role"], plain(turn["content"])))
+        for claim in result.claims:
+            rows.append(("", Text(claim.outcome, "green"), plain(claim.observation.text, "green")))
+            rows += _retirements(claim)
+    _indent([views.columns(*rows)])
+
+
+def _retirements(result: RememberResult) -> list[tuple[RenderableType, ...]]:
+    return [("", Text("retired", "red"), plain(old.text, "dim")) for old in result.retired]
+
+
 def _scene(number: int, title: str) -> None:
     show("", Text(f"{number}. {title}", "bold blue"), "")
 
@@ -86,7 +112,7 @@ def _tell(results: Iterable[RememberResult]) -> None:
     for result in results:
         day = Text(f"{result.observation.observed_at.astimezone():%Y-%m-%d}", "dim")
         rows.append((day, Text(result.outcome, "green"), plain(result.observation.text)))
-        rows += [("", Text("retired", "red"), plain(old.text, "dim")) for old in result.retired]
+        rows += _retirements(result)
     _indent([views.columns(*rows)])
 
 
