@@ -65,7 +65,9 @@ def format_of(source: Source, text_column: str | None) -> Format:
     if suffix == ".log" or source.name == "-":
         return Format.TEXT
     opening = "".join(piece for _, piece in source.ahead(_TEXT_LOOKED_AT))
-    if source.is_utf16 and all("\t" in line for line in opening.splitlines()[:2]):
+    # Excel's "Unicode text".
+    has_tabs = ["\t" in line for line in opening.splitlines() if line]
+    if source.is_utf16 and 2 * sum(has_tabs) > len(has_tabs):
         return Format.CSV
     is_document = _is_wrapped_prose(opening) or len(_FENCE.findall(opening)) > 1
     return Format.DOCUMENT if is_document else Format.TEXT
