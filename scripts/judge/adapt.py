@@ -13,14 +13,13 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from .labelled import Pair
+from .network import Network
 
 RANK = 16
 BATCH = 16
 SURE = 0.95
-# The bottom layers stay as they are, which spares the backward pass some of its work.
-ADAPTED = (
-    r"layers\.([3-9]|1[01])\..*(_proj|dense)|bert\.encoder\.layer\.[1-5]\..*(query|key|value|dense)"
-)
+# The bottom layers stay as they are, which spares the backward pass a quarter of its work.
+ADAPTED = r"layers\.([3-9]|1[01])\..*(_proj|dense)"
 # Marks a token's tag as unknown.
 UNTAGGED = -1.0
 
@@ -40,7 +39,7 @@ Loss = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
 
 
 def adapt(
-    network: torch.nn.Module,
+    network: Network,
     epochs: Sequence[Sequence[Example]],
     loss_of: Loss,
     *,
@@ -91,14 +90,15 @@ def tag_loss(logits: Tensor, tags: Tensor) -> Tensor:
     return losses / known.sum().clamp(min=1)
 
 
-def _prepare(network: torch.nn.Module, start: Path | None) -> dict[str, torch.nn.Parameter]:
+def _prepare(network: Network, start: Path | None) -> dict[str, torch.nn.Parameter]:
     # With alpha equal to the rank, merging is weight + B @ A with no scale to remember.
     config = LoraConfig(r=RANK, lora_alpha=RANK, target_modules=ADAPTED)
     inject_adapter_in_model(config, network.eval())
+    network.classifier.requires_grad_(True)
+    network.tagger.requires_grad_(True)
     trained = {}
     for name, parameter in network.named_parameters():
-        if parameter.requires_grad or name.startswith(("classifier", "tagger")):
-            parameter.requires_grad_(True)
+        if parameter.requires_grad:
             trained[name.replace(".default", "")] = parameter
         else:
             parameter.data = parameter.data.bfloat16()

@@ -19,6 +19,8 @@ from .streams import STREAMS, Line, read_stream, read_table
 NEAREST = 6
 # The share of the examples in which two notes are read as one, as a path of hops is.
 JOINED = 0.1
+# The share of the questions that also meet a note from another stream.
+UNRELATED = 0.12
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,17 +50,19 @@ def epoch_of(
             random.choice(each.others[:2]),
             *([] if answers else [random.choice(each.others)]),
         ]
+        others += [random.choice(asked).others[0]] if random.random() < UNRELATED else []
         for text in (*answers, *others):
             is_answer = text in answers
             if random.random() < JOINED:
                 text = " ".join(random.sample([text, random.choice(each.others)], 2))
-            tokens = tokenizer.encode(each.question, text).ids
-            found.append(Example(tokens, [[UNTAGGED]], (not is_answer, is_answer)))
+            tokens = tokenizer.encode(text, each.question).ids
+            # As entailment, or as neutral.
+            found.append(Example(tokens, [[UNTAGGED]], (is_answer, False, not is_answer, False)))
     return [each for each in found if len(each.tokens) <= window]
 
 
 def answer_loss(logits: Tensor, allowed: Tensor, _token_logits: Tensor, _tags: Tensor) -> Tensor:
-    return torch.nn.functional.cross_entropy(logits, allowed.float(), label_smoothing=0.02)
+    return torch.nn.functional.cross_entropy(logits, allowed.float(), label_smoothing=0.01)
 
 
 def _nearest(question: str, lines: Sequence[Line], embed: Embed) -> list[str]:

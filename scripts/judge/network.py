@@ -1,4 +1,4 @@
-"""The networks in PyTorch, for training."""
+"""The network of the reader, the judges and the answerer in PyTorch, for training."""
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -78,25 +78,6 @@ class Network(nn.Module):
 
     def _by_head(self, states: Tensor) -> Tensor:
         return states.reshape(states.shape[0], states.shape[1], self.heads, -1).transpose(1, 2)
-
-
-class AnswerNetwork(nn.Module):
-    """The published reranker. Its one logit is set against a zero, which stands for no answer."""
-
-    def __init__(self, model: Model) -> None:
-        super().__init__()
-        stock = AutoModelForSequenceClassification.from_pretrained(
-            model.repository, revision=model.revision, cache_dir=DOWNLOADS, dtype=torch.float32
-        )
-        self.bert, self.classifier = stock.bert, stock.classifier
-        self._separator = tokenizer_of(model).token_to_id("[SEP]")
-
-    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        separators = (tokens == self._separator).long()
-        sides = (separators.cumsum(1) - separators).clamp(max=1)
-        pooled = self.bert(tokens, attention_mask=tokens != 0, token_type_ids=sides).pooler_output
-        logit = self.classifier(pooled).float()
-        return torch.cat([torch.zeros_like(logit), logit], dim=1), logit
 
 
 def tokenizer_of(model: Model) -> Tokenizer:

@@ -20,7 +20,7 @@ from ebbtide.models.reader import OUTPUTS
 from . import answer_examples, augment, conversations, mining, pair_examples, reader_examples
 from .adapt import adapt
 from .labelled import REWORDINGS, TRAINING, Pair, read_pairs
-from .network import AnswerNetwork, Network, tokenizer_of
+from .network import Network, tokenizer_of
 from .streams import read_streams
 
 CANDIDATES = 4
@@ -58,13 +58,13 @@ class Training:
     def answerer(self) -> None:
         asked, tokenizer = [*answer_examples.questions(mining.embedder())], tokenizer_of(ANSWERER)
         adapt(
-            AnswerNetwork(ANSWERER),
+            Network(ANSWERER, tags=1),
             [
                 answer_examples.epoch_of(asked, tokenizer, ANSWERER.window, self.random)
-                for _ in range(3)
+                for _ in range(2)
             ],
             answer_examples.answer_loss,
-            rate=1e-3,
+            rate=8e-4,
             random=self.random,
             start=None,
             out=self.work / "answerer.safetensors",

@@ -33,9 +33,7 @@ async def open_context(settings: Settings, clock: Clock, resources: AsyncExitSta
     embedder = asyncio.create_task(
         asyncio.to_thread(load_embedder, settings.embedder, settings.cache)
     )
-    judging = asyncio.create_task(asyncio.to_thread(_reader_and_judge, settings))
-    answerer = asyncio.create_task(asyncio.to_thread(Answerer, settings.cache))
-    resources.callback(answerer.cancel)
+    judging = asyncio.create_task(asyncio.to_thread(_language_networks, settings))
     resources.callback(embedder.cancel)
     resources.callback(judging.cancel)
     database = await connect(settings, resources)
@@ -49,7 +47,7 @@ async def open_context(settings: Settings, clock: Clock, resources: AsyncExitSta
     usage = UsageLog(store)
     resources.push_async_callback(usage.flush)
     run_in_background(usage.keep_flushing(), resources)
-    reader, judge = await judging
+    reader, answerer, judge = await judging
     return Context(
         store=store,
         editor=Editor(store, clock),
@@ -57,7 +55,7 @@ async def open_context(settings: Settings, clock: Clock, resources: AsyncExitSta
         embedder=await embedder,
         reader=reader,
         judge=judge,
-        answerer=await answerer,
+        answerer=answerer,
         reranker=Reranker(settings.reranker, settings.cache),
         clock=clock,
         secret=info.secret,
@@ -65,9 +63,9 @@ async def open_context(settings: Settings, clock: Clock, resources: AsyncExitSta
     )
 
 
-def _reader_and_judge(settings: Settings) -> tuple[LocalReader, LocalJudge]:
+def _language_networks(settings: Settings) -> tuple[LocalReader, Answerer, LocalJudge]:
     """One after the other, since they share a download and a tokenizer."""
-    return LocalReader(settings.cache), LocalJudge(settings.cache)
+    return LocalReader(settings.cache), Answerer(settings.cache), LocalJudge(settings.cache)
 
 
 async def connect(settings: Settings, resources: AsyncExitStack) -> Database:

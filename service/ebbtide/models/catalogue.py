@@ -64,7 +64,6 @@ RERANKER = Model(
     window=320,
     tolerance=0.3,
 )
-ANSWERER = replace(RERANKER, role="answerer", window=160, adapter=WEIGHTS / "answerer.safetensors")
 JUDGE = Model(
     role="judge",
     repository="cross-encoder/nli-deberta-v3-xsmall",
@@ -76,6 +75,7 @@ JUDGE = Model(
     adapter=WEIGHTS / "judge.safetensors",
 )
 READER = replace(JUDGE, role="reader", layers=8, adapter=WEIGHTS / "reader.safetensors")
+ANSWERER = replace(JUDGE, role="answerer", adapter=WEIGHTS / "answerer.safetensors")
 STRONG_JUDGE = replace(
     JUDGE,
     role="strong-judge",

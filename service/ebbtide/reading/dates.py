@@ -17,7 +17,7 @@ HALF_LIFE_BEFORE = timedelta(days=1)
 # How far back a date without a year may lie.
 YEARS_BACK = 8
 # A state that names a date without a year means the coming one, unless the last is this recent.
-JUST_PAST = timedelta(days=120)
+JUST_PAST = {"day": timedelta(days=30), "month": timedelta(days=180)}
 # A longer note speaks of too much to have one date.
 LONGEST_DATED = 1000
 
@@ -160,7 +160,8 @@ def _calendar_spans(parts: dict[str, str | None], now: datetime) -> list[Span]:
 
 def _likeliest(readings: Sequence[Span], said_at: datetime, has_happened: bool) -> Span:
     latest_past, coming = readings[0], readings[-1]
-    return latest_past if has_happened or said_at - latest_past.end < JUST_PAST else coming
+    recent = JUST_PAST["day" if coming.end - coming.start == DAY else "month"]
+    return latest_past if has_happened or said_at - latest_past.end < recent else coming
 
 
 def _relative_span(match: re.Match[str], now: datetime) -> Span:

@@ -109,7 +109,8 @@ def _with_context(
 def _antecedents(text: Reading) -> Iterator[Reading]:
     """The sentences that a pronoun could mean, the likeliest first."""
     sentences = [text.part(*span) for span in _sentences(text.text)[-3:]]
-    for each in sorted(sentences[::-1], key=lambda x: not (x.facts or x.names)):
+    sentences.reverse()
+    for each in sorted(sentences, key=lambda x: not (x.facts or x.names)):
         has_a_subject = bool(each.names) or len(telling_words(each.text)) >= 2
         stands_alone = each.names or not (each.claims[0].leans or opens_by_pointing(each.text))
         if has_a_subject and stands_alone and len(each.text) <= LONGEST_QUOTATION:

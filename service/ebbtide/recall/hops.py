@@ -81,7 +81,9 @@ async def _explore(
         )
         unrelated = context.embedder.unrelated_cosine
         new = [
-            x for way in ways for x in paths.extended(query, way, beliefs[way.key], known, unrelated)
+            x
+            for way in ways
+            for x in paths.extended(query, way, beliefs[way.key], known, unrelated)
         ]
         found += new
         frontier = paths.may_go_on(x for x in paths.strongest(found).values() if x in new)

@@ -15,12 +15,12 @@ from ebbtide.models.catalogue import Model
 def build(model: Model, config_file: Path, weights: Path, onnx: Path) -> None:
     config = json.loads(config_file.read_bytes())
     config["num_hidden_layers"] = model.layers or config["num_hidden_layers"]
-    adapter = load_file(model.adapter) if model.adapter else {}
     if config["model_type"] == "bert":
-        graph = Graph(_adapted(load_file(weights), adapter), config)
+        graph = Graph(load_file(weights), config)
         graph.save(onnx, ["input_ids", "token_type_ids"], [_bert(graph, config)])
     else:
         stock = {name.removeprefix("deberta."): each for name, each in load_file(weights).items()}
+        adapter = load_file(model.adapter) if model.adapter else {}
         graph = Graph(_adapted(stock, adapter), config)
         graph.save(onnx, ["input_ids"], _deberta(graph, stock, config, model.window))
 

@@ -17,6 +17,7 @@ _REASONS = {
     "then": "held at the time asked about",
     "path": "is part of a path of beliefs",
     "turn": "was said in a turn that matches",
+    "answers": "reads as an answer where closer matches do not",
     "rerank": "reads as an answer to the reranker",
 }
 _REMARKS = {

@@ -8,7 +8,6 @@ from ebbtide.reading.claims import OMISSION, ClaimKind, Reading, kind_of
 from ebbtide.reading.scope import is_assistant
 from ebbtide.reading.wording import topic_words
 from ebbtide.recall.rules.query import Query
-from ebbtide.recall.rules.ranking import SMALLEST_STEP
 from ebbtide.recall.rules.relevance import Answer
 from ebbtide_graph.recall.search import Facts
 from ebbtide_graph.records import Kind, State
@@ -68,12 +67,6 @@ def put_behind(ranked: Sequence[Answer], belief: Answer) -> None:
         is_ahead = each.total >= belief.total >= YIELDS_TO * each.total
         if is_ahead and is_talk(each.candidate.facts):
             each.add("talk", BEHIND * belief.total + (each.total - belief.total) / 100 - each.total)
-
-
-def put_ahead(ranked: Sequence[Answer], turn: Answer) -> None:
-    """`turn` answers the question, and no belief does."""
-    lead = max(each.total for each in ranked) - turn.total
-    turn.add("talk", lead + SMALLEST_STEP if lead else 0.0)
 
 
 def talk_of(text: str, stored_reading: str | None) -> str:
