@@ -8,6 +8,7 @@ STATEMENTS = Path(__file__).parent
 _PARTS = {
     "/* o meets $conditions */": "store/meets_conditions.part",
     "/* p is in lane */": "recall/is_in_lane.part",
+    "/* the others that event names */": "commit/also_named.part",
     "/* size of o */": "admin/sizes/size_of.part",
 }
 

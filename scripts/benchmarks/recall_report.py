@@ -5,6 +5,7 @@ from collections import defaultdict
 from math import isnan, nan
 from pathlib import Path
 
+from . import fairness
 from .peers.launch import PEERS
 
 TITLES = {"ebbtide": "Ebbtide"} | {name: peer.title for name, peer in PEERS.items()}
@@ -21,6 +22,8 @@ def show(work: Path, chart: Path | None) -> None:
                 figures[f"{path.stem}.{key}"] = value
     _print_systems(results)
     _print_ratios(results)
+    if (path := work / "ebbtide" / "fairness.json").exists():
+        fairness.show(json.loads(path.read_text()))
     if chart:
         _draw(results, chart)
 

@@ -8,13 +8,13 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from . import recall_report, recall_scale
+from . import fairness, recall_report, recall_scale
 from .peers.ebbtide_system import served
 from .peers.launch import PEERS, measure_peer
 from .peers.measure import Figures, Plan, quality
 from .recall_data import chatter
 
-TASKS = ("quality", "rerank", "load", "speed")
+TASKS = ("quality", "rerank", "load", "speed", "fairness")
 
 
 def main() -> None:
@@ -62,6 +62,8 @@ def measure_ebbtide(plan: Plan, large_size: int, tasks: list[str]) -> None:
         with served(own.work) as system:
             for name in asked:
                 keep(name, quality(system, own, rerank=name == "rerank"))
+    if "fairness" in tasks:
+        keep("fairness", fairness.measure(_within(plan, "ebbtide-fairness").work, plan.seed))
     if not {"load", "speed"} & set(tasks):
         return
     # Both stores get the same new notes, which neither holds yet.

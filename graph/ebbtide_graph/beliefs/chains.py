@@ -20,6 +20,27 @@ class ChainLink:
     successor_id: str | None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outline:
+    """How much there is to read of one belief."""
+
+    id: str
+    # Of its own text and metadata, which its observations resemble.
+    characters: int
+    observations: int
+    events: int
+
+
+async def outline(
+    store: Store, namespace: str, memory_id: str, skip: int, limit: int
+) -> list[Outline]:
+    """A stretch of the memory's chain, oldest first."""
+    rows = await store.database.read(
+        "beliefs/outline", namespace=namespace, id=memory_id, skip=skip, limit=limit
+    )
+    return [from_row(Outline, row) for row in rows]
+
+
 @rereads
 async def stored_chain(store: Store, namespace: str, ids: Collection[str]) -> list[ChainLink]:
     """Every belief that pointers join to these, oldest first."""

@@ -83,7 +83,11 @@ LET memories = COLLECT {
     m.occurs_at.epochSeconds, m.occurs_until.epochSeconds,
     m.importance, m.priority, m.trust, m.contradiction, m.stability,
     m.reviewed_at.epochSeconds, m.last_used_at.epochSeconds, m.use_count, m.forgotten, m.stale,
-    m.reading,
+    // Of a long note's thousands of claims, ranking needs only which kinds there are.
+    CASE WHEN size(m.reading) > 2000 THEN '{"topic":null,"claims":[' + substring(reduce(
+      claims = '', kind IN ['state', 'event', 'tentative', 'log', 'foreign', 'talk'] | claims +
+        CASE WHEN m.reading CONTAINS '"' + kind + '"' THEN ',[0,1,"' + kind + '"]' ELSE '' END
+    ), 1) + ']}' ELSE m.reading END,
     [(m)-[:CONTRADICTS]->(newer) | newer.id],
     CASE m.state WHEN 'compressed' THEN [(m)<-[:ABSTRACTS]-(parent) | parent.id] ELSE [] END,
     CASE m.kind WHEN 'abstraction' THEN COUNT { (m)-[:ABSTRACTS]->() } ELSE 0 END,

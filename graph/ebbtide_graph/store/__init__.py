@@ -22,6 +22,8 @@ from ebbtide_graph.rereading import rereads
 from ebbtide_graph.rows import from_json, from_row, to_row
 
 UNLIMITED = 2**31 - 1
+# So few memories are read without being measured first.
+FEW = 32
 
 
 class Store:
@@ -46,11 +48,29 @@ class Store:
         found = {each["memory"]["id"]: from_row(MemoryView, each) for each in row["views"]}
         return {memory_id: found[memory_id] for memory_id in wanted if memory_id in found}
 
+    async def fitting(self, namespace: str, ids: Sequence[str], room: int) -> Sequence[str]:
+        """The first of them: enough to fill `room` with characters of text and metadata."""
+        if len(ids) <= FEW:
+            return ids
+        [row] = await self.database.read("store/fitting", namespace=namespace, ids=ids, room=room)
+        return ids[: int(row["count"])]
+
     async def matching(
         self, namespace: str, ids: Sequence[str], conditions: Sequence[Condition]
+    ) -> list[str]:
+        """Those that match, in the order of `ids`."""
+        found = await self._matching(namespace, ids, conditions, shows=False)
+        return [each for each in ids if each in found]
+
+    async def _matching(
+        self, namespace: str, ids: Sequence[str], conditions: Sequence[Condition], *, shows: bool
     ) -> dict[str, Row]:
         rows = await self.database.read(
-            "store/matching", namespace=namespace, ids=ids, conditions=list(map(to_row, conditions))
+            "store/matching",
+            namespace=namespace,
+            ids=ids,
+            conditions=list(map(to_row, conditions)),
+            shows=shows,
         )
         return {row["id"]: row["shown"] for row in rows}
 
@@ -61,7 +81,7 @@ class Store:
         """Those that match, each showing the source, thread and metadata that made it match."""
         if not conditions:
             return await self.views(namespace, ids)
-        shown = await self.matching(namespace, ids, conditions)
+        shown = await self._matching(namespace, ids, conditions, shows=True)
         views = await self.views(namespace, (each for each in ids if each in shown))
         return {
             each: replace(view, memory=replace(view.memory, **shown[each]))

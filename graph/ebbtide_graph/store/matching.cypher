@@ -7,4 +7,4 @@ CALL (m) {
   WHERE /* o meets $conditions */
   RETURN o ORDER BY o.observed_at DESC, o.sequence DESC LIMIT 1
 }
-RETURN id, o {.source, .thread, .metadata_json} AS shown
+RETURN id, CASE WHEN $shows THEN o {.source, .thread, .metadata_json} END AS shown

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ebbtide.admin.erase_derived import remove_observations
+from ebbtide.admin.erase_quoters import Quoters
 from ebbtide.beliefs.changes import load_observation, load_one
 from ebbtide.core.context import Context
 from ebbtide_graph.admin import erasing
@@ -37,10 +38,11 @@ class Eraser:
 
     async def by_id(self, namespace: str, target_id: str, *, dry_run: bool = False) -> Erased:
         await self._context.usage.flush()
+        quoters = await self._quoters(namespace)
 
         async def erase(draft: Draft) -> Erased:
             leaving = await _named(draft, target_id)
-            return Erased(*await remove_observations(self._context, draft, leaving))
+            return Erased(*await remove_observations(self._context, draft, leaving, quoters))
 
         return await self._context.editor.edit(namespace, erase, dry_run=dry_run)
 
@@ -97,24 +99,33 @@ class Eraser:
             await self._empty(erasure.namespace)
             return
         after: int | None = 0
+        quoters = await self._quoters(erasure.namespace)
         while after is not None:
             await self._context.usage.flush()
             after = await self._context.editor.edit(
-                erasure.namespace, partial(self._erase_page, selector, after)
+                erasure.namespace, partial(self._erase_page, selector, after, quoters)
             )
         whole_subject = None if selector.conditions else selector.subject
         await erasing.end_erasure(self._database, erasure, whole_subject)
+
+    async def _quoters(self, namespace: str) -> Quoters:
+        """The one long read comes before the namespace's turn is taken, so writers go on."""
+        quoters = Quoters(self._context, namespace)
+        await quoters.catch_up()
+        return quoters
 
     async def _empty(self, namespace: str) -> None:
         while await erasing.empty_a_page(self._database, namespace):
             pass
 
-    async def _erase_page(self, selector: Selector, after: int, draft: Draft) -> int | None:
+    async def _erase_page(
+        self, selector: Selector, after: int, quoters: Quoters, draft: Draft
+    ) -> int | None:
         """Where the next page begins, or None if there was nothing left."""
         matches = await erasing.page_of_matches(self._database, draft.namespace, selector, after)
         if not matches:
             return None
-        await remove_observations(self._context, draft, await _matched(draft, matches))
+        await remove_observations(self._context, draft, await _matched(draft, matches), quoters)
         return matches[-1].sequence
 
 

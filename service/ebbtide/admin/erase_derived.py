@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ebbtide.abstraction.editing import rebuild
 from ebbtide.admin.erase_quotations import unquote
+from ebbtide.admin.erase_quoters import Quoters
 from ebbtide.beliefs.changes import Cause, pointers_from
 from ebbtide.beliefs.evidence import resting_on
 from ebbtide.beliefs.rules.transitions import Move, moved, moved_if_allowed
@@ -21,7 +22,7 @@ _WITH_A_CALLERS_REASON = ("retire", "restore", "unmerge", "reconcile", "confirm"
 
 
 async def remove_observations(
-    context: Context, draft: Draft, leaving: Sequence[Observation]
+    context: Context, draft: Draft, leaving: Sequence[Observation], quoters: Quoters
 ) -> tuple[int, int]:
     """A memory goes with its last observation. Gives how many of each went."""
     leaving = await _with_excerpts(draft, leaving)
@@ -40,20 +41,16 @@ async def remove_observations(
         draft.drop_passages(observation.memory_id, observation.fingerprint)
 
     events = await erasing.events_about(draft, touched)
-    versions = await erasing.abstraction_versions(draft)
-    questions = await erasing.asked_questions(draft)
-    derived = [
-        *(text for _, text in versions),
-        *(each.query for each in questions),
-        *(each.reason for each in events if each.memory_id in staying),
-    ]
-    quoted = _words(each.text for each in unindexed) & _words(derived)
+    await quoters.catch_up()
+    words = _words(each.text for each in unindexed)
+    reasons = _words(each.reason for each in events if each.memory_id in staying)
+    quoted = quoters.quoted(words) | (words & reasons)
     vanishing = quoted - await erasing.words_still_held(draft, quoted, unindexed)
 
     def gives_away(text: str) -> bool:
         return not vanishing.isdisjoint(telling_words(text))
 
-    quoting = {abstraction_id for abstraction_id, text in versions if gives_away(text)}
+    quoting = quoters.abstractions_with(vanishing)
     above = await _abstractions_above(draft, touched, quoting | _former_parents(events, touched))
     misquoted = await _losing_their_wording(draft, events, unindexed)
     if others := misquoted - touched:
@@ -72,11 +69,7 @@ async def remove_observations(
         draft,
         memory_ids=gone,
         observation_ids=[each.id for each in leaving if each.memory_id in staying] + old_versions,
-        recall_ids=[
-            each.id
-            for each in questions
-            if each.memory_ids & (touched | gone) or gives_away(each.query)
-        ],
+        recall_ids=quoters.questions_with(vanishing, touched | gone),
         rewritten_events=[
             _without_reasons(each)
             for each in events

@@ -13,6 +13,7 @@ from ebbtide.beliefs.feedback import give_feedback
 from ebbtide.beliefs.history import history_page
 from ebbtide.beliefs.restore import restore
 from ebbtide.core.context import Context
+from ebbtide.core.long_work import work_through
 from ebbtide.errors import EbbtideError, InvalidArgumentError
 from ebbtide.ingest.conversation import remember_conversation
 from ebbtide.ingest.document import remember_document
@@ -88,10 +89,12 @@ class MemoryService(MemoryServiceServicer):
         with self._context.traffic.request():
             hits = await recall(self._context, question)
         now = self._context.clock()
-        sent = fitting(messages.hit(each, now) for each in hits)
+        sent = await work_through(len(hits), lambda: fitting(messages.hit(x, now) for x in hits))
         logged = for_the_log(question, hits[: len(sent)], now)
         recall_id = "" if request.peek else self._context.usage.record(logged)
-        return pb.RecallResponse(hits=sent, recall_id=recall_id, cut=len(sent) < len(hits))
+        return pb.RecallResponse(
+            hits=sent, recall_id=recall_id, cut=hits.cut or len(sent) < len(hits)
+        )
 
     async def GetEntity(self, request: pb.GetEntityRequest, context: Call) -> pb.GetEntityResponse:
         with self._context.traffic.request():
@@ -121,7 +124,7 @@ class MemoryService(MemoryServiceServicer):
             after=after,
         )
         return pb.ListMemoriesResponse(
-            memories=[self._message(each) for each in views],
+            memories=await work_through(len(views), lambda: [*map(self._message, views)]),
             next_page_token="" if following is None else str(following),
         )
 
@@ -143,7 +146,9 @@ class MemoryService(MemoryServiceServicer):
         )
         now = self._context.clock()
         return pb.GetHistoryResponse(
-            periods=[messages.period(each, now) for each in periods],
+            periods=await work_through(
+                len(periods), lambda: [messages.period(x, now) for x in periods]
+            ),
             next_page_token=".".join(map(str, following or ())),
         )
 

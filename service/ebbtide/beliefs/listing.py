@@ -40,11 +40,11 @@ async def list_page(
     after: int,
 ) -> tuple[list[MemoryView], int | None]:
     """A page, and the sequence number after which the next begins, if there may be one."""
-    step = max(size, 500) if where else size
+    store, step = context.store, max(size, 500) if where else size
     page: list[MemoryView] = []
     page_bytes = 0
     for _ in range(0, MOST_TESTED, step):
-        sequences = await context.store.page_of_ids(
+        sequences = await store.page_of_ids(
             namespace,
             after=after,
             limit=step + 1,
@@ -52,13 +52,15 @@ async def list_page(
             subject=subject,
             now=context.clock(),
         )
-        for view in (
-            await context.store.matching_views(namespace, list(sequences), where)
-        ).values():
+        ids = await store.matching(namespace, [*sequences], where) if where else [*sequences]
+        read = await store.fitting(namespace, ids[: size - len(page)], PAGE_BYTES - page_bytes + 1)
+        for view in (await store.matching_views(namespace, read, where)).values():
             page_bytes += most_bytes(view)
-            if len(page) == size or (page and page_bytes > PAGE_BYTES):
+            if page and page_bytes > PAGE_BYTES:
                 return page, page[-1].memory.sequence
             page.append(view)
+        if len(read) < len(ids):
+            return page, sequences[read[-1]] if read else after
         if len(sequences) <= step:
             return page, None
         after = max(sequences.values())

@@ -181,6 +181,10 @@ def kind_of(stored: str | None) -> ClaimKind | None:
     """The kind of a memory's stored reading. None for an abstraction or a memory not yet read."""
     if not stored:
         return None
+    # A long note has thousands of claims, which take a while to parse.
+    for kind in JUDGED_KINDS:
+        if f'"{kind}"]' in stored:
+            return kind
     reading = Reading.from_stored("", stored)
     # A line that may as well be a person's remark is not held to the rules for logs.
     is_doubted = reading.kind is ClaimKind.LOG and reading.may_be_state

@@ -3,12 +3,15 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ebbtide.core.context import Context
+from ebbtide.core.long_work import work_through
+from ebbtide.limits import PAGE_BYTES
 from ebbtide.reading.claims import OMISSION, Reading
 from ebbtide.recall.candidates import Gatherer, collapses_details, is_about_now, is_visible
 from ebbtide.recall.checking import check
-from ebbtide.recall.question import Hit, Question
+from ebbtide.recall.question import Hit, Hits, Question
 from ebbtide.recall.rules import ranking, talk
 from ebbtide.recall.rules.collapsing import collapse
 from ebbtide.recall.rules.excerpts import excerpt, fragment
@@ -18,6 +21,7 @@ from ebbtide.recall.rules.relevance import Answer, weigh
 from ebbtide.recall.rules.tenses import follow_pointers
 from ebbtide_graph.recall import lookups
 from ebbtide_graph.recall.keywords import rarities
+from ebbtide_graph.recall.search import Found
 from ebbtide_graph.records import MemoryView
 
 # Passages asked of each index: this many, and as many again as the limit.
@@ -32,14 +36,17 @@ MOST_COUNTED = 1000
 # A recall is a use of the hits that come this close to its best.
 MATCHED_SHARE = 0.7
 MOST_MATCHED = 5
+ORDINARY_CHARACTERS = 200
 
 
-async def recall(context: Context, question: Question) -> list[Hit]:
+async def recall(context: Context, question: Question) -> Hits:
     gatherer = await gatherer_for(context, question)
     ranked = await rank(context, gatherer)
     hits = await as_hits(context, gatherer, ranked[: question.limit])
     if question.max_tokens:
-        return _within_budget(context, gatherer.query, hits, question.max_tokens)
+        size = sum(len(each.view.memory.text) for each in hits) // ORDINARY_CHARACTERS
+        shorten = partial(_within_budget, context, gatherer.query, hits, question.max_tokens)
+        hits[:] = await work_through(size, shorten)
     return hits
 
 
@@ -58,13 +65,8 @@ async def rank(context: Context, gatherer: Gatherer) -> list[Answer]:
     depth = BASE_DEPTH + max(question.limit, RERANKED if question.rerank else 10)
     while True:
         found = await gatherer.gather(depth)
-        weighed = weigh(query, found, context.embedder.unrelated_cosine, now)
-        if not question.states:
-            talk.fold_turns(query, weighed, question.as_of or now)
-        if is_about_now(question):
-            follow_pointers(query, weighed, now)
-        answers = list(
-            (collapse(query, weighed) if collapses_details(question) else weighed).values()
+        answers = await work_through(
+            len(found.candidates), partial(_weighed, context, gatherer, found)
         )
         if question.rerank:
             best = ranking.by_total(answers)[:RERANKED]
@@ -72,25 +74,43 @@ async def rank(context: Context, gatherer: Gatherer) -> list[Answer]:
             ranking.apply_rerank(best, await context.reranker.score(question.query, texts))
         ranking.apply_standing(answers, now)
         await check(context, query, answers)
-        ranked = ranking.order(query, answers, question.limit)
+        ranked = await work_through(
+            len(answers), partial(ranking.order, query, answers, question.limit)
+        )
         depth *= DEEPENING
         if not (found.cut_short and _needs_more(ranked, question.limit, depth)):
             return ranked
+        ids = [each.id for each in ranked[: question.limit]]
+        if await context.store.fitting(question.namespace, ids, PAGE_BYTES) != ids:
+            return ranked
 
 
-async def as_hits(context: Context, gatherer: Gatherer, chosen: Sequence[Answer]) -> list[Hit]:
-    question, ids = gatherer.question, [answer.id for answer in chosen]
+def _weighed(context: Context, gatherer: Gatherer, found: Found) -> list[Answer]:
+    question, query, now = gatherer.question, gatherer.query, gatherer.now
+    weighed = weigh(query, found, context.embedder.unrelated_cosine, now)
+    if not question.states:
+        talk.fold_turns(query, weighed, question.as_of or now)
+    if is_about_now(question):
+        follow_pointers(query, weighed, now)
+    return list((collapse(query, weighed) if collapses_details(question) else weighed).values())
+
+
+async def as_hits(context: Context, gatherer: Gatherer, chosen: Sequence[Answer]) -> Hits:
+    question = gatherer.question
+    ids = await context.store.fitting(question.namespace, [x.id for x in chosen], PAGE_BYTES)
     views = await context.store.matching_views(question.namespace, ids, question.where)
     quoting = [x for x, view in views.items() if OMISSION in view.memory.text]
     outdated = await lookups.outdated_quotations(
         context.store.database, question.namespace, quoting if is_about_now(question) else []
     )
-    return [
+    hits = Hits(
         _without_what_changed(_hit(answer, view, place, chosen[0].total), answer, outdated)
         for place, answer in enumerate(chosen)
         if (view := views.get(answer.id))
         and (answer.held_then or is_visible(question, view, gatherer.now))
-    ]
+    )
+    hits.cut = len(ids) < len(chosen)
+    return hits
 
 
 def _without_what_changed(hit: Hit, answer: Answer, outdated: Mapping[str, list[str]]) -> Hit:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ebbtide.core.context import Context
+from ebbtide.limits import PAGE_BYTES
 from ebbtide.recall.answering import as_hits, gatherer_for, rank
 from ebbtide.recall.candidates import ORDINARY_STATES, Gatherer
 from ebbtide.recall.checking import ANSWERS, odds_of_answering
@@ -131,6 +132,8 @@ async def _parts_asked_for(context: Context, gatherer: Gatherer) -> list[Chosen]
         gatherer.now,
         question.limit,
     )
-    ids = [each for part in wanted for each in parts[part]]
+    ids = await store.fitting(
+        question.namespace, [x for part in wanted for x in parts[part]], PAGE_BYTES
+    )
     views = await store.matching_views(question.namespace, ids, question.where)
     return [Chosen(Hit.of(each, "It is open or coming up.")) for each in views.values()]

@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import chain, zip_longest
 
 from ebbtide.core.context import Context
+from ebbtide.limits import PAGE_BYTES
 from ebbtide.recall.brief_answers import Chosen, answers_to
 from ebbtide.recall.question import Hit, Question
 from ebbtide.recall.rules import brief_text
@@ -55,7 +56,9 @@ async def _profile(context: Context, question: Question) -> list[Chosen]:
     parts = await lookups.profile(
         store.database, name, question.subject, question.where, context.clock(), question.limit * 2
     )
-    views = await store.matching_views(name, [*chain(*parts.values())], question.where)
+    room = PAGE_BYTES // len(PARTS)
+    ids = [each for part in parts.values() for each in await store.fitting(name, part, room)]
+    views = await store.matching_views(name, ids, question.where)
     chosen = {}
     for part, heading in PARTS.items():
         memories = [views[each].memory for each in parts[part] if each in views]
@@ -84,7 +87,8 @@ class _Writer:
         formers = await lookups.predecessors(store.database, question.namespace, leading, 1)
         rivals = [x for each in views.values() for x in each.disputed_by[:RIVALS_SHOWN]]
         wanted = [x for x in (*rivals, *(each.id for each in formers)) if x not in views]
-        views |= await store.matching_views(question.namespace, wanted, question.where)
+        read = await store.fitting(question.namespace, wanted, PAGE_BYTES)
+        views |= await store.matching_views(question.namespace, read, question.where)
         history = {
             each.successor_id: [self._former(views[each.id], each.kept)]
             for each in formers

@@ -120,7 +120,7 @@ class Gatherer:
             or (abstractions and (not each.facts.stale or each.facts.state == State.RETIRED))
         ]
         if question.where:
-            kept = list(await self.store.matching(question.namespace, kept, question.where))
+            kept = await self.store.matching(question.namespace, kept, question.where)
             found.keyword_floor = 0.0
         found.candidates = {memory_id: found.candidates[memory_id] for memory_id in kept}
         return found

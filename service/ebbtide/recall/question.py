@@ -55,6 +55,11 @@ class Hit:
         )
 
 
+class Hits(list[Hit]):
+    # More were found than a reply can hold, and those were not read.
+    cut = False
+
+
 def for_the_log(question: Question, hits: Sequence[Hit], now: datetime) -> Recall:
     real = [each for each in hits if not each.weak][:MOST_HITS_LOGGED] or hits[:1]
     return Recall(

@@ -44,13 +44,6 @@ class Match:
     is_whole: bool
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class AskedQuestion:
-    id: str
-    query: str
-    memory_ids: frozenset[str]
-
-
 async def begin_erasure(database: Database, namespace: str, selector: Selector) -> Erasure:
     erasure = Erasure(id=new_id("era"), namespace=namespace, selector=selector)
     row = {"id": erasure.id, "namespace": namespace, "selector_json": to_json(selector)}
@@ -108,15 +101,6 @@ async def page_of_matches(
 async def events_about(draft: Draft, memory_ids: Collection[str]) -> list[Event]:
     rows = await _read(draft, "events_about", ids=list(memory_ids))
     return [from_row(Event, row["event"]) for row in rows]
-
-
-async def abstraction_versions(draft: Draft) -> list[tuple[str, str]]:
-    """Every text that an abstraction has had, after its id."""
-    return [(row["id"], row["text"]) for row in await _read(draft, "abstraction_versions")]
-
-
-async def asked_questions(draft: Draft) -> list[AskedQuestion]:
-    return [from_row(AskedQuestion, row) for row in await _read(draft, "recalls")]
 
 
 async def words_still_held(

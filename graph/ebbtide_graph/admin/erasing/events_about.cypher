@@ -1,9 +1,17 @@
-// The events of these memories, and those of others that name them. An edge that was dropped since
-// is known only to its event, so every event is looked at.
-MATCH (m:Memory) USING INDEX SEEK m:Memory(namespace, sequence)
-WHERE m.namespace = $namespace AND m.sequence >= 0
-MATCH (m)<-[:CHANGED]-(event)
-WHERE m.id IN $ids OR event.evidence_id IN $ids
-  OR ((event.undo_json CONTAINS '"RETIRED_BY"' OR event.undo_json CONTAINS '"ABSTRACTS"')
-    AND any(part IN split(event.undo_json, '"') WHERE part IN $ids))
+// The events of these memories, and those of others that name them: as evidence, or at the end of
+// an edge, which may have been dropped since.
+UNWIND $ids AS id
+CALL (id) {
+  MATCH (m:Memory {id: id}) USING INDEX SEEK m:Memory(id)
+  MATCH (m)<-[:CHANGED]-(event)
+  RETURN event
+  UNION ALL
+  MATCH (event:Event {evidence_id: id}) USING INDEX SEEK event:Event(evidence_id)
+  RETURN event
+  UNION ALL
+  CALL db.index.fulltext.queryNodes('event_also_named', id) YIELD node AS event
+  RETURN event
+}
+WITH DISTINCT event
+WHERE event.namespace = $namespace
 RETURN event {.*, at: toString(event.at)} AS event

@@ -1,0 +1,1 @@
+CREATE INDEX event_evidence IF NOT EXISTS FOR (n:Event) ON (n.evidence_id)
