@@ -153,6 +153,7 @@ def _word(kind: type[Word], contract: Any, number: int) -> Word:
 
 def _wanted(given: pb.ChangeFilter) -> Wanted:
     has = given.HasField
+    validation.few(given.actions, "actions")
     least = validation.fraction(given.min_confidence, "min_confidence")
     most = validation.fraction(given.max_confidence, "max_confidence")
     return Wanted(

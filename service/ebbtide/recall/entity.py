@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ebbtide.core.context import Context
 from ebbtide.errors import InvalidArgumentError, NotFoundError
+from ebbtide.limits import PAGE_BYTES
 from ebbtide.recall.candidates import ORDINARY_STATES
 from ebbtide.recall.rules import forms
 from ebbtide_graph.database import Database
@@ -47,18 +48,22 @@ async def entity(
 
     ended = Scope(namespace=namespace, subject=subject, states=tuple(State), ends_by=now)
     current, former = [await _beliefs(database, each, names, limit) for each in (scope, ended)]
-    views = await context.store.views(namespace, (x.id for x in current[:limit] + former[:limit]))
+    held, ended_ids = [
+        await context.store.fitting(namespace, [x.id for x in each[:limit]], PAGE_BYTES)
+        for each in (current, former)
+    ]
+    views = await context.store.views(namespace, [*held, *ended_ids])
     return Entity(
         names=[*names.values()] or [name],
-        current=[views[each.id] for each in current[:limit]],
+        current=[views[each] for each in held],
         former=sorted(
-            (views[each.id] for each in former[:limit]),
+            (views[each] for each in ended_ids),
             key=lambda each: each.memory.ends_at,
             reverse=True,
         ),
         neighbours=await _neighbours(database, scope, current[:limit], names),
         namesakes=namesakes,
-        cut=max(len(current), len(former)) > limit,
+        cut=len(current) > len(held) or len(former) > len(ended_ids),
     )
 
 

@@ -72,6 +72,10 @@ async def page_of_changes(
     events = await review.events(
         database, namespace, actions, wanted.events, after=after, up_to=up_to, limit=size
     )
+    # Each brings a second text of about the same length.
+    read = await context.store.fitting(namespace, [x.memory_id for x in events], PAGE_BYTES // 2)
+    if len(read) < len(events):
+        events, size = events[: len(read)], len(read)
     found: list[Change] = []
     room = PAGE_BYTES
     for change in await _described(context, namespace, events):

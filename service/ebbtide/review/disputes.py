@@ -27,9 +27,9 @@ async def page_of_disputes(
     edges = await review.disputes(
         store.database, namespace, subject=subject, after=after, limit=size + 1, now=context.clock()
     )
-    views = await store.views(
-        namespace, (x for each in edges.values() for x in (each.start, each.end))
-    )
+    ids = [x for each in edges.values() for x in (each.start, each.end)]
+    size = min(size, max(1, len(await store.fitting(namespace, ids, PAGE_BYTES)) // 2))
+    views = await store.views(namespace, ids[: 2 * size])
     page: list[Dispute] = []
     room = PAGE_BYTES
     for number, (position, edge) in enumerate(edges.items()):

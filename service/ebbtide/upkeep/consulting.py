@@ -22,6 +22,7 @@ from ebbtide_graph.draft import Draft
 from ebbtide_graph.errors import StoreError
 from ebbtide_graph.records import Edge, EdgeType, Kind
 from ebbtide_graph.referrals import WAITING, BudgetSpentError, Referral
+from ebbtide_graph.tenants import working_for
 
 IDLE_TICKS = 10
 FIRST_REST = timedelta(seconds=30)
@@ -80,7 +81,8 @@ class Consultant:
             if self._exam_lapses_at and self._exam_lapses_at <= now:
                 self._exam, self._exam_lapses_at = Exam(), None
             try:
-                await (self._consult(referral) if self._exam.is_passed else self._examine())
+                with working_for(referral.namespace):
+                    await (self._consult(referral) if self._exam.is_passed else self._examine())
             except BudgetSpentError:
                 midnight = datetime.combine(now.astimezone(UTC) + timedelta(days=1), time(), UTC)
                 self._rest("The day's budget is spent.", midnight)
