@@ -250,14 +250,14 @@ def test_the_async_client_gives_the_services_reason_for_ending_a_stream(service,
 
 
 def test_a_quiet_stream_outlives_a_client_that_pings_often(service, memory):
-    options = [("grpc.keepalive_time_ms", 500), ("grpc.http2.max_pings_without_data", 0)]
+    options = [("grpc.keepalive_time_ms", 300), ("grpc.http2.max_pings_without_data", 0)]
     requests = SimpleQueue()
     with grpc.insecure_channel(service.address, options) as channel:
         responses = MemoryServiceStub(channel).RememberMany(
             iter(requests.get, None), metadata=header(service.api_key)
         )
-        # Left to its defaults, gRPC hangs up at the fourth ping.
-        time.sleep(3)
+        # Left to its defaults, gRPC hangs up after four or five seconds of this.
+        time.sleep(5.5)
         requests.put(pb.RememberManyRequest(namespace=memory.namespace, note=pb.Note(text="Hi.")))
         requests.put(None)
         assert [each.result.memory.text for each in responses] == ["Hi."]
