@@ -17,7 +17,7 @@ def mcp(
 ) -> None:
     """Serve one namespace as Model Context Protocol tools, on standard input and output."""
     # Imported here, as the SDK takes most of a second to load.
-    from ebbtide.integrations.mcp.connection import Connection
-    from ebbtide.integrations.mcp.tools import build_server
+    from ebbtide.integrations.connection import Connection
+    from ebbtide.integrations.mcp.server import build_server
 
     build_server(Connection(namespace, may_start=start)).run()

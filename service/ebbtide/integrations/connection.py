@@ -1,4 +1,4 @@
-"""Reaches the service for each tool call, and starts the local one if none is running."""
+"""Reaches the service for each call of an agent, and starts the local one if none is running."""
 
 import asyncio
 import os
@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import filelock
-from mcp.server.mcpserver.exceptions import ToolError
 
 from ebbtide import AsyncClient, EbbtideError
 from ebbtide.client.target import is_local
@@ -15,8 +14,9 @@ from ebbtide.errors import UnavailableError
 from ebbtide.home import ADDRESS_FILE, default_home
 from ebbtide_graph.private.watchdog import WatchedProcess
 
-# Agents commonly give up on a tool after a minute.
-SECONDS_TO_WAIT = 45
+# Less than a tool call may take, so that the agent hears why nothing was done.
+SECONDS_TO_WAIT = 35
+STARTING = "STARTING"
 _LOG_LINES_QUOTED = 5
 
 
@@ -28,10 +28,14 @@ class Connection:
         self._home = default_home().resolve()
         self._log = self._home / "service.log"
         address = os.environ.get("EBBTIDE_ADDRESS")
-        self._may_start = may_start and (not address or is_local(address))
+        self.may_start = may_start and (not address or is_local(address))
         # Held by the one agent whose service it is, so that the others wait for that.
         self._ownership = filelock.FileLock(self._home / "mcp.lock")
         self._service: WatchedProcess | None = None
+
+    @property
+    def owns_service(self) -> bool:
+        return self._service is not None and self._service.exit_status is None
 
     @asynccontextmanager
     async def warming_up(self, _server: object) -> AsyncIterator[None]:
@@ -40,7 +44,7 @@ class Connection:
         async def start() -> None:
             # The first tool call meets the same trouble, and reports it.
             with suppress(EbbtideError, OSError):
-                if self._may_start and not await self._is_running():
+                if self.may_start and not await self.is_running():
                     self._start()
 
         starting = asyncio.create_task(start())
@@ -51,28 +55,26 @@ class Connection:
 
     @asynccontextmanager
     async def client(self) -> AsyncIterator[AsyncClient]:
-        try:
-            await self._await_service()
-            # Made for each call, since a service that starts again may take another port.
-            async with AsyncClient(self._namespace) as client:
-                yield client
-        except (EbbtideError, OSError) as error:
-            raise ToolError(str(error)) from error
+        await self._await_service()
+        # Made for each call, since a service that starts again may take another port.
+        async with AsyncClient(self._namespace) as client:
+            yield client
 
     async def _await_service(self) -> None:
         try:
             async with asyncio.timeout(SECONDS_TO_WAIT):
-                while self._may_start and not await self._is_running():
+                while self.may_start and not await self.is_running():
                     self._notice_exit()
                     self._start()
                     await asyncio.sleep(0.25)
         except TimeoutError:
-            raise ToolError(
+            raise UnavailableError(
                 "Ebbtide is still starting, and nothing was done. A first start downloads its "
-                f"database and models: try again in a minute. Its log is {self._log}."
+                f"database and models: try again in a minute. Its log is {self._log}.",
+                reason=STARTING,
             ) from None
 
-    async def _is_running(self) -> bool:
+    async def is_running(self) -> bool:
         is_named = os.environ.get("EBBTIDE_ADDRESS") or os.environ.get("EBBTIDE_API_KEY")
         if not (is_named or (self._home / ADDRESS_FILE).exists()):
             # Whatever holds the default port belongs to another home.
@@ -106,7 +108,7 @@ class Connection:
         if service.exit_status != 0:
             last_lines = self._log.read_text(errors="replace").splitlines()[-_LOG_LINES_QUOTED:]
             said = "\n".join(last_lines)
-            raise ToolError(f"Ebbtide stopped, and the next call starts it again:\n{said}")
+            raise UnavailableError(f"Ebbtide stopped, and the next call starts it again:\n{said}")
 
     def _service_environment(self) -> dict[str, str]:
         environment = os.environ | {"EBBTIDE_HOME": str(self._home)}
