@@ -231,7 +231,8 @@ def test_most_of_what_a_recall_sends_is_memory_text(service_env, memory):
     results = asyncio.run(converse())
     sent = [each.model_dump_json(by_alias=True, exclude_unset=True) for each in results]
     share = sum(len(x) for x in notes for reply in sent if x in reply) / sum(map(len, sent))
-    print(f"Memory text is {share:.1%} of results such as {sent[0]}")
+    read = share * sum(map(len, sent)) / sum(len(each.content[0].text) for each in results)
+    print(f"Memory text is {read:.1%} of the text, and {share:.1%} of results such as {sent[0]}")
     assert share > 0.5
 
 

@@ -9,6 +9,7 @@ import typer
 from ebbtide import errors
 from ebbtide.cli import (
     browse,
+    claude_code,
     conversations,
     corrections,
     documents,
@@ -38,6 +39,7 @@ _GROUPS = (
     browse,
     reporting,
     mcp,
+    claude_code,
 )
 
 _EXIT_CODES: dict[type[errors.EbbtideError], int] = {
