@@ -69,7 +69,11 @@ def chatter(data: Path, count: int) -> list[Turn]:
 
 
 def shuffled_questions(data: Path, seed: int) -> list[str]:
-    questions = [query.text for each in locomo(data) for query in each.queries]
+    """Those that name a speaker, whom many notes name too."""
+    questions = []
+    for each in locomo(data):
+        speakers = {turn.text.partition(":")[0] for turn in each.turns}
+        questions += [x.text for x in each.queries if speakers & set(re.findall(r"\w+", x.text))]
     return Random(seed).sample(questions, len(questions))
 
 

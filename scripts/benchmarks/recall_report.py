@@ -5,8 +5,9 @@ from collections import defaultdict
 from math import isnan, nan
 from pathlib import Path
 
-from . import fairness
+from . import answers, fairness
 from .peers.launch import PEERS
+from .recall_scale import MANY_NOTES
 
 TITLES = {"ebbtide": "Ebbtide"} | {name: peer.title for name, peer in PEERS.items()}
 
@@ -22,8 +23,13 @@ def show(work: Path, chart: Path | None) -> None:
                 figures[f"{path.stem}.{key}"] = value
     _print_systems(results)
     _print_ratios(results)
+    _print_stores(results["ebbtide"])
     if (path := work / "ebbtide" / "fairness.json").exists():
         fairness.show(json.loads(path.read_text()))
+    heading, rows = answers.table(work, TITLES)
+    if rows:
+        _print_table(heading, rows)
+        print(answers.CAVEAT)
     if chart:
         _draw(results, chart)
 
@@ -42,44 +48,100 @@ def _print_systems(results: Results) -> None:
         "p50, ms": ("speed.p50", ".1f"),
         "p95, ms": ("speed.p95", ".1f"),
         "Questions timed": ("speed.timed", ".0f"),
-        "Writes a second": ("speed.writes", ".0f"),
+        "Notes imported a second": ("writes.notes", ".0f"),
+    }
+    columns = {
+        title: (key, form)
+        for title, (key, form) in columns.items()
+        if any(not isnan(each[key]) for each in results.values())
     }
     rows = [
-        [TITLES[name], *(_cell(figures[key], form) for key, form in columns.values())]
+        [TITLES[name], *cells]
         for name, figures in results.items()
+        if any(cells := [_cell(figures[key], form) for key, form in columns.values()])
     ]
-    _print_table(["System", *columns], rows)
+    if rows:
+        _print_table(["System", *columns], rows)
 
 
 def _print_ratios(results: Results) -> None:
-    ours, mem0 = results["ebbtide"], results["mem0"]
-    peers = [results[name]["speed.p50"] for name in PEERS]
-    fastest = min((each for each in peers if not isnan(each)), default=nan)
-    busy = f"Recall p95 during upkeep ({ours['speed.busy_timed']:.0f} questions) / idle, ms"
+    timed = [name for name in PEERS if not isnan(results[name]["speed.p50"])]
+    fastest = min(timed, key=lambda name: results[name]["speed.p50"], default="mem0")
+    worst = max(fairness.FLOODS, key=lambda kind: results["ebbtide"][f"fairness.{kind}_p95"])
+
+    def of(figure: str, samples: str, system: str = "ebbtide") -> tuple[float, float]:
+        return results[system][figure], results[system][f"{figure.partition('.')[0]}.{samples}"]
+
+    recall, mem0 = of("speed.p50", "timed"), of("writes.notes", "written", "mem0")
+    small, large = (f"{results['ebbtide'][f'{x}.stored']:,.0f}" for x in ("speed", "large"))
     pairs = {
-        "Memories, large / small store, thousands": (
-            ours["large.stored"] / 1e3,
-            ours["speed.stored"] / 1e3,
+        f"Recall p50 at {small} / the floor, ms": (recall, of("speed.floor_p50", "timed")),
+        f"The same / the fastest peer timed ({TITLES[fastest]}), ms": (
+            recall,
+            of("speed.p50", "timed", fastest),
         ),
-        "Recall p50 / the fastest peer's, ms": (ours["speed.p50"], fastest),
-        "Recall p50 / the floor, ms": (ours["speed.p50"], ours["speed.floor_p50"]),
-        "Recall p50, large / small store, ms": (ours["large.p50"], ours["speed.p50"]),
-        "The floor, large / small store, ms": (ours["large.floor_p50"], ours["speed.floor_p50"]),
-        "Recall p50, over 999 tenants / small, ms": (ours["large.tenant_p50"], ours["speed.p50"]),
-        busy: (ours["speed.busy_p95"], ours["speed.idle_p95"]),
-        "Import without the judge / mem0, a second": (ours["speed.writes"], mem0["speed.writes"]),
-        "Import with it / mem0, a second": (ours["speed.judged_writes"], mem0["speed.writes"]),
-        "Upkeep of new notes, large / small, s": (ours["large.upkeep"], ours["speed.upkeep"]),
-        "Resident memory, large / small, GB": (ours["large.gigabytes"], ours["speed.gigabytes"]),
-        "Start to first answer / Neo4j's, s": (ours["speed.start"], ours["speed.neo4j_start"]),
+        "`brief` p50 / recall's, ms": (of("speed.brief_p50", "timed"), recall),
+        f"Recall p50 at {large} / at {small}, ms": (of("large.p50", "timed"), recall),
+        f"The floor at {large} / at {small}, ms": (
+            of("large.floor_p50", "timed"),
+            of("speed.floor_p50", "timed"),
+        ),
+        "Notes imported with the judge / mem0's without, a second": (
+            of("writes.notes", "written"),
+            mem0,
+        ),
+        "Conversation turns imported / the same": (of("writes.turns", "turns_written"), mem0),
+        f"A small tenant's p95 beside the worse flood ({fairness.FLOODS[worst]}) / alone, ms": (
+            of(f"fairness.{worst}_p95", f"{worst}_timed"),
+            of("fairness.alone_p95", "alone_timed"),
+        ),
+        "Warm start to first answer / Neo4j's own, s": (
+            of("start.whole", "timed"),
+            of("start.neo4j", "timed"),
+        ),
+        "Notes imported without the judge / mem0's, a second": (
+            of("extras.unjudged", "written"),
+            mem0,
+        ),
+        "Recall p95 during upkeep / idle, ms": (
+            of("extras.busy_p95", "busy_timed"),
+            of("extras.idle_p95", "idle_timed"),
+        ),
+        "Recall p50 across 999 small namespaces / in the small store, ms": (
+            of("extras.tenant_p50", "tenant_timed"),
+            of("extras.idle_p50", "idle_timed"),
+        ),
+        "Upkeep of new notes, large / small store, s": (
+            of("extras.large_upkeep", "written"),
+            of("extras.small_upkeep", "written"),
+        ),
     }
     rows = [
-        [name, f"{first:.1f} / {second:.1f}", f"{first / second:.2f}"]
-        for name, (first, second) in pairs.items()
-        if not isnan(first / second)
+        [name, f"{one:.1f} / {other:.1f}", f"{one / other:.2f}", f"{size:,.0f} / {other_size:,.0f}"]
+        for name, ((one, size), (other, other_size)) in pairs.items()
+        if not isnan(one / other)
     ]
     if rows:
-        _print_table(["Measure", "Figures", "Ratio"], rows)
+        _print_table(["Measure", "Figures", "Ratio", "Samples"], rows)
+
+
+def _print_stores(ours: defaultdict[str, float]) -> None:
+    columns = {
+        "Memories": ("stored", ",.0f"),
+        "Entities": ("entities", ",.0f"),
+        f"Entities that {MANY_NOTES:,} or more name": ("much_named", ".0f"),
+        "Questions timed": ("timed", ".0f"),
+        "Those that name such an entity": ("asked_of_much_named", ".0f"),
+        "Notes behind a question's commonest name, median": ("median_naming", ",.0f"),
+        "Resident memory with Neo4j, GB": ("gigabytes", ".2f"),
+    }
+    rows = [
+        [_cell(ours[f"{task}.{key}"], form) for key, form in columns.values()]
+        for task in ("speed", "large")
+        if not isnan(ours[f"{task}.stored"])
+    ]
+    if rows:
+        _print_table([*columns], rows)
 
 
 def _cell(value: float, form: str) -> str:
@@ -99,7 +161,7 @@ def _draw(results: Results, chart: Path) -> None:
         "LoCoMo recall@10": ("quality.all", "%.3f"),
         "With a reranker": ("rerank.all", "%.3f"),
         "Recall p50, ms (less is better)": ("speed.p50", "%.0f"),
-        "Writes a second, unjudged": ("speed.writes", "%.0f"),
+        "Notes imported a second": ("writes.notes", "%.0f"),
     }
     figure = Figure(figsize=(12, 2.6), layout="constrained")
     colours = ["#0b7285" if name == "ebbtide" else "#adb5bd" for name in results]

@@ -51,12 +51,16 @@ def play(client: Client, file: Path) -> Iterator[tuple[str, Mark]]:
     rows = read_table(file)
     times = times_of(rows)
     ids = write(client, rows, times)
-    questions = read_table(file.with_name(file.name.replace(".notes.", ".questions.")))
+    questions = questions_of(file)
     for moment in (WRITTEN, TENDED):
         if moment == TENDED:
             client.maintain()
         yield from ((moment, each) for each in of_notes(client, rows if ids else [], ids))
         yield from ((moment, each) for each in of_questions(client, questions, times))
+
+
+def questions_of(file: Path) -> list[Row]:
+    return read_table(file.with_name(file.name.replace(".notes.", ".questions.")))
 
 
 def times_of(rows: Sequence[Row]) -> dict[str, datetime]:
@@ -118,23 +122,36 @@ def of_questions(
     client: Client, questions: Sequence[Row], times: dict[str, datetime]
 ) -> Iterator[Mark]:
     for question in questions:
-        kind = question["kind"]
-        limit = 10 if kind in ("list", "hops") else 5
-        hits = client.recall(question["question"], limit=limit, peek=True)
-        shown = [(hit.memory.text.casefold(), hit.memory.valid_from) for hit in hits]
-        current, stale = (
-            [each.casefold().split("=", 1) for each in (question[name] or "").split(" | ") if each]
-            for name in ("current", "stale")
-        )
-        is_found = all(any(words in text for text, _ in shown) for _, words in current)
-        # The note that tells of a change may name the old value, so only an older hit counts.
-        is_stale = any(w in text and at <= times[line] for line, w in stale for text, at in shown)
-        is_weak = all(hit.weak for hit in hits)
-        is_right = is_weak if kind == "none" else is_found and not is_stale
-        about = f"{question['question']} ({'stale' if is_stale else 'not found'})"
-        yield Mark(f"questions right: {kind}", is_right, not is_right, about)
-        if kind != "none":
-            yield Mark("answerable, but marked weak", is_weak, is_weak, question["question"])
+        hits = client.recall(question["question"], limit=_limit(question), peek=True)
+        shown = [(hit.memory.text, hit.memory.valid_from) for hit in hits]
+        yield from of_answer(question, shown, times, is_weak=all(hit.weak for hit in hits))
+
+
+def of_answer(
+    question: Row,
+    hits: Sequence[tuple[str, datetime]],
+    times: dict[str, datetime],
+    *,
+    is_weak: bool,
+) -> Iterator[Mark]:
+    kind = question["kind"]
+    shown = [(text.casefold(), at) for text, at in hits[: _limit(question)]]
+    current, stale = (
+        [each.casefold().split("=", 1) for each in (question[name] or "").split(" | ") if each]
+        for name in ("current", "stale")
+    )
+    is_found = all(any(words in text for text, _ in shown) for _, words in current)
+    # The note that tells of a change may name the old value, so only an older hit counts.
+    is_stale = any(w in text and at <= times[line] for line, w in stale for text, at in shown)
+    is_right = is_weak if kind == "none" else is_found and not is_stale
+    about = f"{question['question']} ({'stale' if is_stale else 'not found'})"
+    yield Mark(f"questions right: {kind}", is_right, not is_right, about)
+    if kind != "none":
+        yield Mark("answerable, but marked weak", is_weak, is_weak, question["question"])
+
+
+def _limit(question: Row) -> int:
+    return 10 if question["kind"] in ("list", "hops") else 5
 
 
 def report(marks: dict[str, list[Mark]], *, with_faults: bool) -> None:

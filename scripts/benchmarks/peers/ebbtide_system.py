@@ -13,7 +13,7 @@ import psutil
 from ebbtide import Client
 from ebbtide.home import ADDRESS_FILE, API_KEY_FILE
 
-from ..recall_data import Turn
+from ..recall_data import TOP, Turn
 
 
 class Ebbtide:
@@ -41,8 +41,10 @@ class Ebbtide:
             if result.error:
                 raise result.error
 
-    def search(self, store: str, question: str, rerank: bool) -> list[str]:
-        hits = self.client(store).recall(question, rerank=rerank, peek=self.peek)
+    load = add
+
+    def search(self, store: str, question: str, rerank: bool, most: int = TOP) -> list[str]:
+        hits = self.client(store).recall(question, limit=most, rerank=rerank, peek=self.peek)
         return [hit.memory.text for hit in hits]
 
     def resident_gigabytes(self) -> float:

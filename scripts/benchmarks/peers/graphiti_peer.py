@@ -17,7 +17,7 @@ from graphiti_core.search import search_config_recipes as recipes
 from graphiti_core.utils.bulk_utils import add_nodes_and_edges_bulk
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
-from ..recall_data import Turn
+from ..recall_data import TOP, Turn
 from .measure import EMBEDDER, RERANKER
 
 BATCH = 250
@@ -56,8 +56,10 @@ class GraphitiSearch:
         for start in range(0, len(turns), BATCH):
             self._save(store, turns[start : start + BATCH])
 
-    def search(self, store: str, question: str, rerank: bool) -> list[str]:
-        config = recipes.EDGE_HYBRID_SEARCH_RRF
+    load = add
+
+    def search(self, store: str, question: str, rerank: bool, most: int = TOP) -> list[str]:
+        config = recipes.EDGE_HYBRID_SEARCH_RRF.model_copy(update={"limit": most})
         if rerank:
             changes = {"limit": RERANKED, "reranker_min_score": -100}
             config = recipes.EDGE_HYBRID_SEARCH_CROSS_ENCODER.model_copy(update=changes, deep=True)

@@ -12,7 +12,7 @@ from typing import Any
 
 from hindsight_client import Hindsight
 
-from ..recall_data import Turn
+from ..recall_data import TOP, Turn
 from .measure import EMBEDDER, RERANKER
 from .postgres import free_port
 
@@ -30,11 +30,14 @@ class HindsightBanks:
         for start in range(0, len(items), BATCH):
             self._client.retain_batch(store, items[start : start + BATCH])
 
-    def search(self, store: str, question: str, rerank: bool) -> list[str]:
+    load = add
+
+    def search(self, store: str, question: str, rerank: bool, most: int = TOP) -> list[str]:
         if self._reranking.get(store) != rerank:
             self._client.update_bank_config(store, enable_reranking=rerank)
             self._reranking[store] = rerank
-        return [hit.text for hit in self._client.recall(store, question, max_tokens=1500).results]
+        hits = self._client.recall(store, question, max_tokens=1500).results
+        return [hit.text for hit in hits[:most]]
 
 
 @contextmanager

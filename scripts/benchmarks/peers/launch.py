@@ -35,15 +35,13 @@ class Peer:
     tasks: tuple[str, ...]
 
 
+TIMINGS = ("load", "speed", "writes")
+SCORES = ("quality", "rerank", "answers")
 PEERS = {
-    "mem0-hybrid": Peer("mem0, hybrid", "mem0", "hybrid", None, ("quality", "rerank")),
-    "mem0": Peer("mem0, vectors only", "mem0", "lean", "postgres", ("quality", "load", "speed")),
-    "hindsight": Peer(
-        "Hindsight", "hindsight", "", "postgres", ("quality", "rerank", "load", "speed")
-    ),
-    "graphiti": Peer(
-        "Graphiti, search only", "graphiti", "", "neo4j", ("quality", "rerank", "load", "speed")
-    ),
+    "mem0-hybrid": Peer("mem0, hybrid", "mem0", "hybrid", None, SCORES),
+    "mem0": Peer("mem0, vectors only", "mem0", "lean", "postgres", ("quality", *TIMINGS)),
+    "hindsight": Peer("Hindsight", "hindsight", "", "postgres", SCORES + TIMINGS),
+    "graphiti": Peer("Graphiti, search only", "graphiti", "", "neo4j", SCORES + TIMINGS),
 }
 
 

@@ -1,19 +1,23 @@
 """The measurements, taken the same way of every system. Peers import it, so it needs no package."""
 
+import json
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 from statistics import median, quantiles
 from typing import Protocol
 from uuid import uuid4
 
-from ..recall_data import TUNED_ON, Turn, chatter, evidence_recall, locomo, shuffled_questions
+from ..recall_data import TOP, TUNED_ON, Turn, chatter, evidence_recall, locomo, shuffled_questions
+from .exam import unanswered
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+# A warm-up ends at whichever comes first.
+WARM_UP_QUESTIONS = 600
 WARM_UP_SECONDS = 20
 WARM_UP_NOTES = 200
 
@@ -23,7 +27,10 @@ Figures = dict[str, float]
 class System(Protocol):
     def add(self, store: str, turns: Sequence[Turn]) -> None: ...
 
-    def search(self, store: str, question: str, rerank: bool) -> list[str]:
+    def load(self, store: str, turns: Sequence[Turn]) -> None:
+        """Leaves what `add` would. It is never timed, so it may take a quicker way."""
+
+    def search(self, store: str, question: str, rerank: bool, most: int = TOP) -> list[str]:
         """The texts of the top hits."""
 
 
@@ -45,7 +52,7 @@ def fill(system: System, plan: Plan, store: str, turns: Callable[[], Sequence[Tu
     marker = plan.work / f"{store}.loaded"
     if not marker.exists():
         name = f"{store}-{uuid4().hex[:6]}"
-        system.add(name, turns())
+        system.load(name, turns())
         marker.write_text(name)
     return marker.read_text()
 
@@ -78,28 +85,28 @@ def speed(system: System, plan: Plan) -> Figures:
         return system.search(store, question, False)
 
     times = milliseconds(ask, warmed_questions(ask, plan))
-    return percentiles(times) | {"stored": plan.stored, "writes": write_rate(system, plan)}
+    return percentiles(times) | {"stored": plan.stored}
 
 
 def warmed_questions(ask: Callable[[str], object], plan: Plan) -> list[str]:
     """Warms a system up on other questions, and gives those to time."""
     questions = shuffled_questions(plan.data, plan.seed)
     end = time.perf_counter() + WARM_UP_SECONDS
-    for question in cycle(questions[plan.timed :]):
+    for question in islice(cycle(questions[plan.timed :]), WARM_UP_QUESTIONS):
         if time.perf_counter() > end:
             break
         ask(question)
     return questions[: plan.timed]
 
 
-def write_rate(system: System, plan: Plan) -> float:
+def write_rate(system: System, plan: Plan) -> Figures:
     """Notes a second into a new store, after a few to warm up."""
     turns = chatter(plan.data, WARM_UP_NOTES + plan.written)
     store = f"writes-{uuid4().hex[:6]}"
     system.add(store, turns[:WARM_UP_NOTES])
     start = time.perf_counter()
     system.add(store, turns[WARM_UP_NOTES:])
-    return plan.written / (time.perf_counter() - start)
+    return {"notes": plan.written / (time.perf_counter() - start), "written": plan.written}
 
 
 def milliseconds(ask: Callable[[str], object], questions: Iterable[str]) -> list[float]:
@@ -115,10 +122,19 @@ def percentiles(times: Sequence[float]) -> Figures:
     return {"p50": median(times), "p95": quantiles(times, n=20)[-1], "timed": len(times)}
 
 
+def answer_exams(system: System, plan: Plan) -> Figures:
+    """Leaves the hits to be scored where Ebbtide's are."""
+    for exam in unanswered(plan.work):
+        store = fill(system, plan, exam.name, exam.turns.copy)
+        hits = [system.search(store, each, False, exam.most_hits) for each in exam.questions]
+        exam.hits_file(plan.work).write_text(json.dumps(hits))
+    return {}
+
+
 def take(task: str, system: System, plan: Plan) -> Figures:
     if task == "load":
         timing_store(system, plan)
         return {"stored": plan.stored}
-    if task == "speed":
-        return speed(system, plan)
+    if measure := {"speed": speed, "writes": write_rate, "answers": answer_exams}.get(task):
+        return measure(system, plan)
     return quality(system, plan, rerank=task == "rerank")

@@ -22,11 +22,18 @@ class Mem0:
         for turn in turns:
             self._memory.add(turn.text, user_id=store, infer=False)
 
-    def search(self, store: str, question: str, rerank: bool) -> list[str]:
+    def load(self, store: str, turns: Sequence[Turn]) -> None:
+        """Stores what `add` would, but embeds in batches."""
+        texts = [turn.text for turn in turns]
+        vectors = dict(zip(texts, self._memory.embedding_model.embed_batch(texts), strict=True))
+        for text in texts:
+            self._memory._create_memory(text, vectors, {"user_id": store, "role": "user"})
+
+    def search(self, store: str, question: str, rerank: bool, most: int = TOP) -> list[str]:
         found = self._memory.search(
             question,
             filters={"user_id": store},
-            top_k=RERANKED if rerank else TOP,
+            top_k=RERANKED if rerank else most,
             threshold=0.0,
             rerank=rerank,
         )
