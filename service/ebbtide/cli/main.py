@@ -17,6 +17,7 @@ from ebbtide.cli import (
     mcp,
     memories,
     operating,
+    review,
     serve,
     upkeep,
 )
@@ -33,6 +34,7 @@ _GROUPS = (
     conversations,
     importing,
     corrections,
+    review,
     upkeep,
     operating,
     keys,
