@@ -138,7 +138,7 @@ async def _keep(
         feedback=Feedback(forgotten=whole.feedback.forgotten),
         marks=Marks(due_at=draft.now),
     )
-    rest = with_reading(rest, reading)
+    rest = with_reading(rest, replace(reading, is_spoken=earlier.is_spoken))
     draft.observe(excerpt)
     wordings = await embed_wordings(context.embedder, [text])
     draft.add_passages(wordings[text].passages(rest.id, excerpt.fingerprint))

@@ -153,8 +153,9 @@ class _Intake:
             for each in batch
             if not each.turn.is_assistants
         ]
+        searched = {x: cutting.label_for(x.turn.speaker) + x.turn.text for x in batch}
         wordings, readings = await asyncio.gather(
-            embed_wordings(context.embedder, [each.turn.text for each in batch]),
+            embed_wordings(context.embedder, [*searched.values()]),
             context.reader.read(texts),
         )
         remaining, found = iter(readings), []
@@ -175,7 +176,7 @@ class _Intake:
                 new=each,
                 spoken=spoken,
                 follows=follows,
-                wording=wordings[each.turn.text],
+                wording=wordings[searched[each]],
                 beliefs=[*zip(cuts, islice(prepared, len(cuts)), strict=True)],
             )
             for each, spoken, follows, cuts in found

@@ -89,7 +89,8 @@ class _Look:
         if memory.marks.judge_version not in ("", self._version) or not memory.reading:
             # It was read by an earlier reader, or by none.
             [reading] = await self._context.reader.read([memory.judged_text])
-            memory = with_reading(memory, reading)
+            was_spoken = '"is_spoken"' in (memory.reading or "")
+            memory = with_reading(memory, replace(reading, is_spoken=was_spoken))
         memory = draft.save(memory.with_marks(judge_version=look_version(self._context)))
         if memory.kind is not Kind.JUDGED:
             return

@@ -23,6 +23,8 @@ BEGINS, TOPIC, LACKS_SUBJECT, NAME, NAME_BEGINS, TASK, LEANS = range(len(KINDS),
 # Codes and abbreviations look foreign to the network, so those odds count too.
 MAY_BE_LOG = 0.012
 MAY_BE_STATE = 0.025
+# Below even odds, since two facts that are read as one can only be disputed together.
+BEGINS_FROM = -1.0
 # In a conversation a fact that is missed costs more than a remark that is kept.
 MAY_BE_FACT = 0.1
 _FACTS = (ClaimKind.STATE, ClaimKind.EVENT)
@@ -70,7 +72,7 @@ def _reading(text: str, windows: Sequence[Span], tags: Sequence[Tags]) -> Readin
         begins.append(len(rows))
         for (start, end), row in zip(offsets[1:-1], outputs[1:-1], strict=True):
             if shift + end > read_to:
-                if row[BEGINS] > 0 and text[shift + start : shift + start + 1].isspace():
+                if row[BEGINS] > BEGINS_FROM and text[shift + start : shift + start + 1].isspace():
                     begins.append(len(rows))
                 spans.append((shift + start, shift + end))
                 rows.append(row)

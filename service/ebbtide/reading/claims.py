@@ -27,7 +27,7 @@ class ClaimKind(StrEnum):
 
 JUDGED_KINDS = (ClaimKind.STATE, ClaimKind.EVENT, ClaimKind.TENTATIVE)
 
-_FLAGS = ("lacks_subject", "may_be_log", "may_be_state")
+_FLAGS = ("lacks_subject", "may_be_log", "may_be_state", "is_spoken")
 
 Span = tuple[int, int]
 
@@ -58,6 +58,8 @@ class Reading:
     may_be_log: bool = False
     # It was taken for talk, a guess or a log line, but not surely, so the judge weighs it anyway.
     may_be_state: bool = False
+    # It was cut from a turn of a conversation.
+    is_spoken: bool = False
     # Where it names a person, firm, place, host or other particular thing.
     names: tuple[Span, ...] = ()
 
@@ -105,6 +107,13 @@ class Reading:
         """A stretch of the note as a note of its own, without the space around it."""
         start += len(self.text[start:end]) - len(self.text[start:end].lstrip())
         return self._shifted(self.text[start:end].rstrip(), -start)
+
+    def labelled(self, label: str) -> "Reading":
+        """With its speaker's label in front, as part of the first claim."""
+        moved = self._shifted(label + self.text, len(label))
+        claims = (replace(moved.claims[0], start=0), *moved.claims[1:])
+        named = ((0, len(label.rstrip(": "))),) if label else ()
+        return replace(moved, claims=claims, names=named + moved.names)
 
     def as_talk(self) -> "Reading":
         return replace(self.of_talk(self.text), names=self.names)

@@ -6,7 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from ebbtide.reading.claims import JUDGED_KINDS, OMISSION, Claim, ClaimKind, Reading, Span
-from ebbtide.reading.wording import opens_by_pointing, points, sentence_ends, telling_words
+from ebbtide.reading.wording import (
+    opens_by_pointing,
+    points,
+    sentence_ends,
+    speaker_label,
+    telling_words,
+)
 
 # A turn with more is a pasted text. The rest of it is still found as the turn.
 MOST_BELIEFS = 32
@@ -54,11 +60,18 @@ def apart(read: Reading, question: str) -> tuple[Reading | None, Reading]:
     return asked, _without_code(replace(turn, claims=claims))
 
 
+def label_for(speaker: str) -> str:
+    """What opens a named speaker's beliefs, and the passages of their turns, as in "Ana: "."""
+    label = f"{speaker}: "
+    return label if speaker_label(label) == label else ""
+
+
 def beliefs_in(turn: Spoken, asked: Reading | None, earlier: Sequence[Spoken]) -> list[Cut]:
     """`asked` is the open question of the last of the `earlier` turns."""
     cuts = []
     for start, end, leans in _runs_of_facts(turn.reading)[:MOST_BELIEFS]:
         own = turn.reading.part(start, end)
+        own = replace(own, is_spoken=True).labelled(label_for(turn.speaker))
         cuts.append(_with_context(own, start, turn, asked, earlier) if leans else Cut(own))
     return cuts
 
@@ -91,7 +104,7 @@ def _with_context(
     own: Reading, start: int, turn: Spoken, asked: Reading | None, earlier: Sequence[Spoken]
 ) -> Cut:
     parts: list[tuple[Reading, Spoken]] = []
-    opening = own.words_of(own.claims[0])
+    opening = own.words_of(own.claims[0]).removeprefix(label_for(turn.speaker))
     if not asked or opens_by_pointing(opening) or points(asked.text):
         before = [(turn.reading.part(0, start), turn)] if turn.reading.text[:start].strip() else []
         before += [(x.reading, x) for x in reversed(earlier) if x.speaker == turn.speaker]

@@ -11,11 +11,12 @@ from ebbtide.admin.transfer.parsing import Contents, Item, read_contents, read_i
 from ebbtide.core.context import Context
 from ebbtide.core.notes import Wording, embed_wordings, led_by
 from ebbtide.errors import FailedPreconditionError
+from ebbtide.reading.turns import label_for
 from ebbtide_graph.admin import transfer
 from ebbtide_graph.admin.sizes import read_limit
 from ebbtide_graph.admin.transfer import ImportMark, NamespaceState, RunState
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import Observation, Receipt
+from ebbtide_graph.records import Kind, Observation, Receipt
 
 Result = TypeVar("Result")
 
@@ -57,7 +58,7 @@ async def import_export(
         bundles = [each for each in page if isinstance(each, Bundle)]
         present = await context.store.views(namespace, (each.memory.id for each in bundles))
         missing = [each for each in bundles if each.memory.id not in present]
-        texts = [each.text for bundle in missing for each in _searchable(bundle)]
+        texts = [_searched(bundle, each) for bundle in missing for each in _searchable(bundle)]
         texts += [each.memory.summary.gist for each in missing if each.memory.summary.gist]
         wordings = await embed_wordings(context.embedder, texts)
         await commit(partial(_put_state, page))
@@ -114,6 +115,11 @@ def _searchable(bundle: Bundle) -> Iterable[Observation]:
     }.values()
 
 
+def _searched(bundle: Bundle, observation: Observation) -> str:
+    is_a_turn = bundle.memory.kind is Kind.TURN
+    return (label_for(observation.source) if is_a_turn else "") + observation.text
+
+
 def _pages(items: Iterable[Item]) -> Iterator[list[Item]]:
     page: list[Item] = []
     cost = 0
@@ -153,7 +159,7 @@ async def _put_memories(
         for observation in bundle.observations:
             draft.observe(observation)
         for each in _searchable(bundle):
-            wording = led_by(memory.summary.gist, each.text, wordings)
+            wording = led_by(memory.summary.gist, _searched(bundle, each), wordings)
             draft.add_passages(wording.passages(memory.id, each.fingerprint))
 
 

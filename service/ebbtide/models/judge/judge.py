@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from ebbtide.models.judge.excerpts import Excerpts, claim_pairs, excerpts
 from ebbtide.models.judge.verdicts import (
     LABELS,
     NOT_JUDGED,
+    RETIRE_SPOKEN_AT,
     Look,
     Odds,
     Relation,
@@ -78,6 +80,8 @@ class LocalJudge:
                 return Verdict(Relation.SAME, same)
         if not can_conflict(earlier, later):
             return NOT_JUDGED
+        if look is Look.SECOND and earlier.is_spoken and later.is_spoken:
+            bars = replace(bars, retire=RETIRE_SPOKEN_AT)
         verdict = conflict_verdict(earlier, odds, bars)
         is_wordy = max(len(earlier.claims), len(later.claims)) >= WORDY_FROM
         if verdict.relation is Relation.COMPATIBLE and look is Look.SECOND and is_wordy:

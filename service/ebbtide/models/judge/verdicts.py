@@ -54,6 +54,8 @@ class Look(Enum):
 CLAIM_ENDS_AT = 0.7
 # What happened is seldom corrected, and a guess that is dropped is no great loss.
 RETIRE_AT = {ClaimKind.EVENT: 0.97, ClaimKind.TENTATIVE: 0.8}
+# In chat a change is told in few and other words, and the second look's odds run lower for it.
+RETIRE_SPOKEN_AT = 0.8
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from ebbtide.reading.claims import OMISSION, ClaimKind, Reading, kind_of
 from ebbtide.reading.scope import is_assistant
+from ebbtide.reading.turns import label_for
 from ebbtide.reading.wording import topic_words
 from ebbtide.recall.rules.query import Query
 from ebbtide.recall.rules.relevance import Answer
@@ -46,7 +47,8 @@ def fold_turns(query: Query, answers: dict[str, Answer], moment: datetime) -> No
             del answers[turn.id]
         elif has_lost_a_claim:
             turn.shows_only_talk = True
-            if not query.topics_in(talk_of(turn.candidate.matched_text, facts.reading)):
+            text = turn.candidate.matched_text.removeprefix(label_for(facts.source))
+            if not query.topics_in(talk_of(text, facts.reading)):
                 del answers[turn.id]
         if turn.id in answers and not (facts.claims and best and not has_lost_a_claim):
             part, share = ("outdated", OUTDATED) if _echoes(turn, ended) else ("talk", MERE_TALK)
