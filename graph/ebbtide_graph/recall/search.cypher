@@ -96,8 +96,8 @@ LET memories = COLLECT {
       ELSE []
     END,
     CASE m.state
-      WHEN 'transcript' THEN [(m)<-[:SAID_IN|QUOTES]-(claim) | [
-        claim.id, claim.state, claim.forgotten,
+      WHEN 'transcript' THEN [(m)<-[edge:SAID_IN|QUOTES]-(claim) | [
+        claim.id, type(edge) = 'SAID_IN', claim.state, claim.forgotten,
         coalesce(claim.valid_to, claim.expires_at).epochSeconds
       ]]
       ELSE []

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ebbtide_graph.database import Database, Row
 from ebbtide_graph.recall.keywords import lucene_query
@@ -46,6 +46,17 @@ class Lane(NamedTuple):
     seeds: int = 0
 
 
+class Claimed(NamedTuple):
+    """A belief that holds words of a turn."""
+
+    id: str
+    # It was cut from the turn, and does not just quote it.
+    is_own: bool
+    state: str
+    forgotten: bool
+    ends: int | None
+
+
 class Facts(NamedTuple):
     """What ranking needs to know of a memory. Times are seconds since the epoch."""
 
@@ -75,8 +86,7 @@ class Facts(NamedTuple):
     source_count: int
     # The rest of a retired belief's chain, in order.
     successors: list[str]
-    # For a turn, each belief that holds words of it: its id, state, whether forgotten, and end.
-    claims: list[tuple[str, str, bool, int | None]]
+    claims: list[Claimed]
 
     @property
     def foreign(self) -> bool:
@@ -160,7 +170,7 @@ async def search(
         also=list(also),
     )
     near, worded = ([each for lane in row["lanes"] for each in lane[at]] for at in (0, 1))
-    candidates = {each[1]: Candidate(Facts(*each[1:])) for each in row["memories"]}
+    candidates = {each[1]: Candidate(_facts(each[1:])) for each in row["memories"]}
     reached = [passage for each in row["memories"] for passage in each[0]]
     for memory_id, text, similarity, *_ in (*near, *worded, *reached):
         # An erasure may commit between the search of an index and the read of its memory.
@@ -182,6 +192,10 @@ async def search(
         keyword_floor=min((x[-1][3] for _, x in deepest if len(x) == depth), default=0.0),
         cut_short=any(len(each) == depth for each, _ in deepest),
     )
+
+
+def _facts(row: list[Any]) -> Facts:
+    return Facts._make([*row[:-1], [*map(Claimed._make, row[-1])]])
 
 
 async def nearest_matching(

@@ -10,13 +10,16 @@ from ebbtide.reading.turns import label_for
 from ebbtide.reading.wording import topic_words
 from ebbtide.recall.rules.query import Query
 from ebbtide.recall.rules.relevance import Answer
-from ebbtide_graph.recall.search import Facts
+from ebbtide_graph.recall.search import Claimed, Facts
 from ebbtide_graph.records import Kind, State
 
 # A claim with this share of its turn's match is what the question found in the turn.
 CLAIMS_SHARE = 0.55
+# What its other claims keep of their match, so that one turn does not fill the list.
+OTHER_CLAIMS = 0.7
 # What talk keeps of its match, and what if it repeats the words of a belief that has ended.
-MERE_TALK = 0.7
+ASSISTANTS_TALK = 0.7
+USERS_TALK = 0.95
 OUTDATED = 0.25
 # Talk goes behind a belief that answers, if that has this share of the talk's own match.
 YIELDS_TO = 0.4
@@ -31,28 +34,43 @@ def fold_turns(query: Query, answers: dict[str, Answer], moment: datetime) -> No
         for each in answers.values()
         if not each.weak and _has_ended(each.candidate.facts, seconds)
     ]
-    for turn in [each for each in answers.values() if each.candidate.facts.kind == Kind.TURN]:
+    turns = [each for each in answers.values() if each.candidate.facts.kind == Kind.TURN]
+    for turn in turns:
         facts = turn.candidate.facts
-        claims = [answers[each[0]] for each in facts.claims if each[0] in answers]
-        best = max(claims, key=lambda each: (each.own, each.id), default=None)
-        has_lost_a_claim = any(
-            forgotten
-            or state not in (State.ACTIVE, State.COMPRESSED, State.RETIRED)
-            or (end is not None and end <= seconds)
-            for _, state, forgotten, end in facts.claims
-        )
-        if best and best.own >= CLAIMS_SHARE * turn.own:
-            best.add("turn", max(0.0, turn.total - best.total))
-            best.weak &= turn.weak or best.is_ruled_out
+        # An assistant's question is part of its answer, but a user's turn says more than is quoted.
+        held = [each for each in facts.claims if each.is_own or is_assistant(facts.source)]
+        claims = [answers[each.id] for each in held if each.id in answers]
+        claims.sort(key=lambda each: (-each.own, each.id))
+        has_lost_a_claim = any(each.is_own and not _holds(each, seconds) for each in held)
+        if claims and claims[0].own >= CLAIMS_SHARE * turn.own:
+            _give_way(turn, claims)
             del answers[turn.id]
-        elif has_lost_a_claim:
-            turn.shows_only_talk = True
-            text = turn.candidate.matched_text.removeprefix(label_for(facts.source))
-            if not query.topics_in(talk_of(text, facts.reading)):
-                del answers[turn.id]
-        if turn.id in answers and not (facts.claims and best and not has_lost_a_claim):
-            part, share = ("outdated", OUTDATED) if _echoes(turn, ended) else ("talk", MERE_TALK)
+        elif has_lost_a_claim and not _matches_by_its_talk(query, turn):
+            del answers[turn.id]
+        elif has_lost_a_claim or not claims:
+            turn.shows_only_talk = has_lost_a_claim
+            share = ASSISTANTS_TALK if is_assistant(facts.source) else USERS_TALK
+            part, share = ("outdated", OUTDATED) if _echoes(turn, ended) else ("talk", share)
             turn.add(part, (share - 1) * turn.total)
+
+
+def _give_way(turn: Answer, claims: Sequence[Answer]) -> None:
+    best, *others = claims
+    best.add("turn", max(0.0, turn.total - best.total))
+    best.weak &= turn.weak or best.is_ruled_out
+    for each in others:
+        each.add("turn", (OTHER_CLAIMS - 1) * each.total)
+
+
+def _holds(claim: Claimed, seconds: float) -> bool:
+    is_in_recall = claim.state in (State.ACTIVE, State.COMPRESSED, State.RETIRED)
+    return is_in_recall and not claim.forgotten and (claim.ends is None or claim.ends > seconds)
+
+
+def _matches_by_its_talk(query: Query, turn: Answer) -> bool:
+    facts = turn.candidate.facts
+    text = turn.candidate.matched_text.removeprefix(label_for(facts.source))
+    return bool(query.topics_in(talk_of(text, facts.reading)))
 
 
 def is_talk(facts: Facts) -> bool:
