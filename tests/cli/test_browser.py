@@ -1,32 +1,65 @@
 """Each saved query, as `ebbtide browse` fills it in. scripts/check_browser.py draws them."""
 
+from collections import defaultdict
+from dataclasses import dataclass
 from datetime import timedelta
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from neo4j import GraphDatabase
+from neo4j.graph import Node, Path
 
 from ebbtide import State
 from ebbtide.cli.browse import SavedQuery
 from ebbtide_graph import browser
 
 
+@dataclass
+class Shown:
+    heading: str
+    rows: list[dict]
+    # The captions of the nodes that the Graph view draws, by label.
+    drawn: dict[str, set[str]]
+
+    @property
+    def texts(self):
+        return [row["text"] for row in self.rows]
+
+
+def nodes_in(value):
+    if isinstance(value, Path):
+        yield from value.nodes
+    elif isinstance(value, Node):
+        yield value
+    elif isinstance(value, list):
+        for each in value:
+            yield from nodes_in(each)
+
+
 @pytest.fixture
-def browse(ebbtide, cypher, endpoint, monkeypatch):
+def browse(ebbtide, endpoint, monkeypatch):
     monkeypatch.setenv("NEO4J_URI", endpoint.uri)
 
-    def rows(*arguments):
+    def shown(*arguments):
         link = ebbtide("browse", "--json", "--http-url", endpoint.http_url, *arguments).json["url"]
         assert link.startswith(f"{endpoint.http_url}/browser/?")
         assert endpoint.password not in link
         [query] = parse_qs(urlsplit(link).query)["arg"]
         assert not set("&#;") & set(query)
-        return cypher(query)
+        *rows, last = map(dict, driver.execute_query(query).records)
+        for value in (value for row in rows for value in row.values()):
+            assert value is None or value.count("\n") <= 1
+        drawn = defaultdict(set)
+        for node in nodes_in(last["picture"]):
+            for label in node.labels:
+                drawn[label].add(node["reason"] or node["name"])
+        return Shown(rows[0]["text"], rows[1:], drawn)
 
-    return rows
-
-
-def texts(rows):
-    return [row["text"] for row in rows]
+    auth = endpoint.username, endpoint.password
+    with GraphDatabase.driver(
+        endpoint.uri, auth=auth, telemetry_disabled=True, notifications_min_severity="OFF"
+    ) as driver:
+        yield shown
 
 
 @pytest.fixture
@@ -45,54 +78,106 @@ def test_every_saved_query_can_be_opened_and_every_state_has_a_colour():
 def test_chain_says_why_each_belief_ended(browse, memory, hosts):
     memory.remember("The printer is on the second floor.")
     memory.retract(hosts[2].id, reason="We no longer build.")
+    reasons = [each.reason for each in memory.history(hosts[0].id)]
     for about in (hosts[1].id, "Which host builds?"):
-        rows = browse(about)
-        assert texts(rows) == [each.text for each in hosts]
-        assert [row["why"] for row in rows] == [each.reason for each in memory.history(hosts[0].id)]
+        shown = browse(about)
+        assert shown.texts == [each.text for each in hosts]
+        assert [row["why"] for row in shown.rows] == reasons
+        assert (shown.drawn["Retired"], shown.drawn["Event"]) == (set(shown.texts), set(reasons))
 
 
-def test_changes_are_newest_first(browse, hosts):
-    assert [(row["text"], row["replaced_by"]) for row in browse()] == [
-        (hosts[1].text, hosts[2].text),
-        (hosts[0].text, hosts[1].text),
+def test_a_date_picks_the_version_that_held_then(browse, hosts):
+    for about in (hosts[0].id, hosts[2].id, "Which host builds?"):
+        shown = browse(about, "--as-of", "2025-04-01")
+        assert shown.heading.startswith("Held on 2025-04-01")
+        assert shown.texts == [*shown.drawn["Memory"]] == [hosts[1].text]
+    assert browse(hosts[2].id, "--as-of", "2024-04-01").heading.endswith("0 of 0.")
+
+
+def test_changes_are_all_the_ways_that_a_belief_ends(browse, memory, hosts):
+    memory.remember("The lift is closed.", observed_at="2025-01-01", expires_at="2025-02-01")
+    memory.remember("The hall is open.", expires_at="2999-01-01")
+    memory.retract(hosts[2].id, reason="We no longer\nbuild.")
+    rekeyed = memory.history(hosts[0].id)[0].reason
+    assert [(row["text"], row["why"]) for row in browse().rows] == [
+        (hosts[2].text, "We no longer build."),
+        (f"{hosts[1].text}\n→ {hosts[2].text}", rekeyed),
+        (f"{hosts[0].text}\n→ {hosts[1].text}", rekeyed),
+        ("The lift is closed.", "It expired."),
     ]
 
 
 def test_believed_holds_only_what_held_then(browse, memory, hosts):
     memory.remember("The lift is closed.", observed_at="2025-01-01", expires_at="2025-02-01")
-    assert texts(browse("--as-of", "2025-01-05")) == ["The lift is closed."]
-    assert texts(browse("--as-of", "2025-03-10")) == [hosts[1].text]
-    assert texts(browse("--query", "believed")) == [hosts[2].text]
+    assert browse("--as-of", "2025-01-05").texts == ["The lift is closed."]
+    assert browse("--as-of", "2025-03-10").texts == [hosts[1].text]
+    assert browse("--query", "believed").texts == [hosts[2].text]
 
 
-def test_disputes_go_once_settled(browse, memory):
+def test_disputes_give_their_reason_and_go_once_settled(browse, memory, literal_judge):
     older = memory.remember("The build host is alder.", pinned=True).memory
     newer = memory.remember("The build host is birch.").memory
-    [row] = browse("--query", "disputes")
-    assert (row["text"], row["disputed_by"]) == (older.text, newer.text)
+    [row] = browse("--query", "disputes").rows
+    [dispute] = memory.disputes()
+    assert row["text"] == f"{older.text}\nor: {newer.text}"
+    assert row["why"] == f"{dispute.reason}\nThe judge gave that a confidence of 0.99."
     memory.resolve(newer.id, older.id)
-    assert browse("--query", "disputes") == []
+    assert browse("--query", "disputes").rows == []
 
 
-def test_abstraction_and_last_run_show_a_dream(browse, memory, clock):
-    lines = [f"Log rotation freed {200 + 17 * night} MB on db-2." for night in range(8)]
+def test_a_long_log_crowds_out_no_fact_and_each_cut_is_stated(browse, memory, clock, cypher):
     old = clock.now - timedelta(days=90)
-    stored = memory.remember_many(
-        {"text": each, "observed_at": old, "judge": False} for each in lines
+    fact = memory.remember("Invoices go to Hanna.", observed_at=old, importance=0.1).memory
+    lines = memory.remember_many(
+        {"text": f"Scrub freed {200 + night} MB on db-2.", "observed_at": old, "judge": False}
+        for night in range(103)
     )
-    report = memory.dream()
+    assert browse("--query", "believed").texts[0] == fact.text
+    assert browse(fact.id, "--query", "abstraction").heading.startswith("No abstraction")
+    assert browse("--query", "last-run").heading.startswith("No run")
+
+    run = [each for each in memory.dream().runs if each.actions][-1]
     [abstraction] = [each for each in memory.list() if each.is_abstraction]
-    assert sorted(texts(browse(abstraction.id))) == lines
-    assert sorted(texts(browse(stored[0].memory.id, "--query", "abstraction"))) == lines
-    last = [run for run in report.runs if run.actions][-1]
-    assert len(browse("--query", "last-run")) == sum(last.actions.values())
+    believed = browse("--query", "believed")
+    assert believed.heading.endswith("showing 100 of 105, and drawing 2.")
+    assert believed.drawn["Memory"] == set(believed.texts[:2]) > {fact.text}
+    assert browse(abstraction.id).heading.endswith("showing 100 of 103, and drawing 20.")
+    assert browse(lines[50].memory.id, "--query", "abstraction").texts[0] == lines[50].memory.text
+    [node] = cypher("MATCH (m:Memory {id: $id}) RETURN m", id=abstraction.id)
+    assert min(node["m"].items())[1] == abstraction.text
+    last = browse("--query", "last-run")
+    assert f"finished.\nChanges: showing 100 of {sum(run.actions.values())}," in last.heading
+    assert {row["action"] for row in last.rows} == set(run.actions)
+
+    memory.undo(run.id)
+    last = browse("--query", "last-run")
+    assert last.heading.startswith(f"Run {run.id}: undone.")
+    assert {row["action"] for row in last.rows} == {f"undone: {each}" for each in run.actions}
+    assert set(last.drawn) == {"Run"}
+
+
+def test_a_turn_is_drawn_beside_its_belief_and_never_as_one(browse, memory, literal_judge):
+    said = memory.remember_conversation([{"role": "user", "content": "My bike is red. I row."}])
+    [turn] = said.turns
+    bike, rowing = (each.memory.text for each in turn.claims)
+    assert sorted(browse("--query", "believed").texts) == sorted([bike, rowing])
+    assert sorted(browse(turn.memory_id).texts) == sorted([bike, rowing])
+    shown = browse("My bike is red. I row.")
+    assert shown.texts in ([bike], [rowing])
+    assert len(shown.drawn["Transcript"]) == 1
+
+
+@pytest.mark.parametrize("query", SavedQuery)
+def test_each_query_runs_on_a_neo4j_that_defaults_to_cypher_5(query, cypher):
+    values = {"namespace": "none", "id": "none", "as_of": "2025-01-01"}
+    assert cypher(f"CYPHER 5 EXPLAIN {browser.saved_query(query, **values)}") == []
 
 
 @pytest.mark.parametrize("name", ["R&D #1; 'ü' 🌊", '"}) //', "\\u0022 $id \\"])
 def test_a_namespace_stays_text(browse, connect, memory, hosts, name):
     other = connect(memory.namespace + name)
     other.remember("Only here.")
-    assert texts(browse("--query", "believed", "-n", other.namespace)) == ["Only here."]
+    assert browse("--query", "believed", "-n", other.namespace).texts == ["Only here."]
 
 
 def test_browse_says_what_is_wrong(ebbtide, hosts):

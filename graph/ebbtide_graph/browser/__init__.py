@@ -1,4 +1,9 @@
-"""Saved queries and a style for Neo4j Browser, and links that open it on one of them."""
+"""Saved queries and a style for Neo4j Browser, and links that open it on one of them.
+
+Browser draws only the nodes in a result, and its Table view prints a node as pages of JSON. So a
+query gives a row that says what it left out, then rows of plain values, and last a row of nodes.
+Each file stands alone, to be kept as a favourite, and is valid in Cypher 5 as well as 25.
+"""
 
 import json
 import re
@@ -8,7 +13,7 @@ from urllib.parse import quote, urlencode
 FOLDER = Path(__file__).parent
 
 # Browser cuts a query short at some of these, even when the link encodes them.
-_UNSAFE_IN_A_LINK = re.compile(r"[&#;%+=?]")
+_UNSAFE_IN_A_LINK = re.compile(r"[&#;%=?]")
 
 
 def saved_query(name: str, **values: str) -> str:

@@ -22,6 +22,7 @@ PANEL = "Look inside and connect"
 
 class SavedQuery(StrEnum):
     CHAIN = "chain"
+    HELD = "held"
     ABSTRACTION = "abstraction"
     CHANGES = "changes"
     BELIEVED = "believed"
@@ -29,7 +30,9 @@ class SavedQuery(StrEnum):
     LAST_RUN = "last-run"
 
 
-_ABOUT_ONE_MEMORY = (SavedQuery.CHAIN, SavedQuery.ABSTRACTION)
+_ABOUT_ONE_MEMORY = (SavedQuery.CHAIN, SavedQuery.HELD, SavedQuery.ABSTRACTION)
+_ABOUT_A_DATE = (SavedQuery.HELD, SavedQuery.BELIEVED)
+_STATES_OF_BELIEFS = [each for each in State if each is not State.TRANSCRIPT]
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -55,7 +58,7 @@ def browse(
         raise InvalidArgumentError(
             f"--query {query} takes {'no' if about else 'an'} id or question."
         )
-    if as_of and query not in (None, SavedQuery.BELIEVED):
+    if as_of and query and query not in _ABOUT_A_DATE:
         raise InvalidArgumentError(f"--query {query} takes no --as-of.")
     when = moment(as_of) if as_of else None
     memory = _find(namespace, about, when) if about else None
@@ -63,7 +66,7 @@ def browse(
         query or _fitting_query(memory, when),
         namespace=namespace,
         id=memory.id if memory else "",
-        as_of=(when or datetime.now(UTC)).isoformat(),
+        as_of=(when or datetime.now(UTC)).astimezone().isoformat(),
     )
     url, login = _link_and_login(cypher, http_url)
     if as_json:
@@ -83,16 +86,19 @@ def _find(namespace: str, about: str, as_of: datetime | None) -> Memory:
     with Client(namespace) as client:
         if about.startswith("mem_") and about.isidentifier():
             return client.get(about)
-        hits = client.recall(about, limit=1, as_of=as_of, states=list(State), peek=True)
+        hits = client.recall(about, limit=1, as_of=as_of, states=_STATES_OF_BELIEFS, peek=True)
     if not hits or hits[0].weak:
-        raise NotFoundError(f"Nothing in the namespace {namespace} answers that.")
+        answered = "answered that at that time" if as_of else "answers that"
+        raise NotFoundError(f"No belief in the namespace {namespace} {answered}.")
     return hits[0].memory
 
 
 def _fitting_query(memory: Memory | None, as_of: datetime | None) -> SavedQuery:
+    if as_of:
+        return SavedQuery.HELD if memory else SavedQuery.BELIEVED
     if memory:
         return SavedQuery.ABSTRACTION if memory.is_abstraction else SavedQuery.CHAIN
-    return SavedQuery.BELIEVED if as_of else SavedQuery.CHANGES
+    return SavedQuery.CHANGES
 
 
 def _link_and_login(cypher: str, http_url: str | None) -> tuple[str, str]:
@@ -107,7 +113,8 @@ def _link_and_login(cypher: str, http_url: str | None) -> tuple[str, str]:
         http_url = http_url or f"http://{host}:7474"
         return (
             browser.link(http_url, own.uri, own.username, own.database, cypher),
-            f"Log in as {own.username}, with the password of your Neo4j.",
+            f"Log in as {own.username}, with the password of your Neo4j. For the colours, drop "
+            f"{browser.FOLDER / 'style.grass'} on the page.",
         )
     endpoint = read_endpoint(settings.home)
     if not endpoint:

@@ -22,7 +22,7 @@ def write_report(
     namespace: Namespace = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Write one HTML page on a namespace's size, health, changes of belief and upkeep."""
+    """Write one HTML page on a namespace: what needs attention, what changed, and upkeep."""
     # Imported here, so that other commands do not load the template engine.
     from ebbtide.cli.reporting.page import render
 

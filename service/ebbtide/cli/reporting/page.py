@@ -1,6 +1,7 @@
 """Gathers what the report shows, and fills in its template."""
 
 from dataclasses import dataclass
+from functools import partial
 from heapq import nlargest
 from itertools import islice
 
@@ -8,6 +9,7 @@ import jinja2
 
 from ebbtide import Client, Memory, Period, State
 from ebbtide.cli.output import local_time
+from ebbtide.cli.reporting.attention import command, concerns
 from ebbtide.cli.reporting.chart import STACK, Snapshot, chart
 
 RUNS_CHARTED = 2000
@@ -16,7 +18,7 @@ CHANGES_SHOWN = 20
 
 
 @dataclass(frozen=True)
-class BeliefChange:
+class EndedBelief:
     old: Memory
     new: Memory | None
     reason: str
@@ -28,6 +30,9 @@ def render(client: Client) -> str:
     ended = [run for run in reversed(runs) if run.finished_at and run.sizes]
     snapshots = [Snapshot(run.started_at, run.sizes_before) for run in ended[:1]]
     snapshots += [Snapshot(run.finished_at or run.started_at, run.sizes) for run in ended]
+    unreviewed = list(client.changes(actions="retire", unreviewed=True))
+    retired = [each for each in client.list(states=State.RETIRED) if not each.is_abstraction]
+    busy_runs = [run for run in runs if run.changed or run.adjustments]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -35,19 +40,30 @@ def render(client: Client) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"time": local_time, "count": "{:,}".format}
+    environment.filters |= {
+        "time": local_time,
+        "count": "{:,}".format,
+        "command": partial(command, client.namespace),
+    }
     return environment.get_template("report.html").render(
         namespace=client.namespace,
         health=health,
+        is_empty=not (any(health.sizes.values()) or _has_turns(client)),
+        concerns=list(concerns(health, list(client.disputes()), unreviewed, runs)),
         states=STACK,
         chart=chart([*snapshots, Snapshot(health.at, health.sizes)]),
-        changes=_belief_changes(client),
-        runs=list(islice((run for run in runs if run.changed or run.adjustments), RUNS_SHOWN)),
+        changes=_latest_ended(client, retired),
+        changes_in_all=len(retired),
+        runs=busy_runs[:RUNS_SHOWN],
+        has_earlier_runs=len(busy_runs) > RUNS_SHOWN,
     )
 
 
-def _belief_changes(client: Client) -> list[BeliefChange]:
-    retired = (each for each in client.list(states=State.RETIRED) if not each.is_abstraction)
+def _has_turns(client: Client) -> bool:
+    return any(islice(client.list(states=State.TRANSCRIPT, page_size=1), 1))
+
+
+def _latest_ended(client: Client, retired: list[Memory]) -> list[EndedBelief]:
     periods: dict[str, Period] = {}
     changes = []
     for old in nlargest(CHANGES_SHOWN, retired, key=lambda each: each.valid_to or each.valid_from):
@@ -55,6 +71,6 @@ def _belief_changes(client: Client) -> list[BeliefChange]:
             periods |= {each.memory.id: each for each in client.history(old.id)}
         successor = periods.get(old.retired_by)
         changes.append(
-            BeliefChange(old, successor.memory if successor else None, periods[old.id].reason)
+            EndedBelief(old, successor.memory if successor else None, periods[old.id].reason)
         )
     return changes
