@@ -59,11 +59,11 @@ CHANGES = View(
     "changes",
     [],
     {
-        "Active": ["cedar"],
-        "Retired": ["alder", "birch", "printer", "lift"],
-        "Event": ["alder", "cedar", "sold", "expired"],
+        "Active": ["cedar", "Fedora"],
+        "Retired": ["alder", "birch", "Debian", "printer", "lift"],
+        "Event": ["alder", "cedar", "key", "sold", "expired"],
     },
-    [["showing 4 of 4"], ["alder", "→", "birch"], ["printer", "We sold it."], ["lift", "expired"]],
+    [["showing 5 of 5"], ["alder", "→", "birch"], ["printer", "We sold it."], ["lift", "expired"]],
 )
 
 
@@ -85,6 +85,9 @@ def tell_a_story(memory: Client) -> Iterator[View]:
             {"role": "assistant", "content": "Have you thought about winter tyres?"},
         ]
     )
+    for days, system in ((50, "Debian"), (15, "Fedora")):
+        memory.remember(f"The server web01 runs {system}.", key="os", observed_at=days_ago(days))
+    memory.remember("We mirror web01 to web02.", observed_at=days_ago(12))
     memory.maintain()
     memory.remember_many(
         {
@@ -125,6 +128,12 @@ def tell_a_story(memory: Client) -> Iterator[View]:
         ["I drive a green Skoda. Any tips for the winter?"],
         {"Active": ["Skoda"], "Transcript": ["Skoda"]},
         [["showing 1 of 1"]],
+    )
+    yield View(
+        "entity",
+        ["web01"],
+        {"Entity": ["web01", "web02"], "Active": ["Fedora", "mirror"], "Retired": ["Debian"]},
+        [["web01", "showing 3 of 3"], ["Debian", f"{days_ago(15):%Y-%m-%d}"]],
     )
     yield CHANGES
     yield View(

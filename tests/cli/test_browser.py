@@ -167,9 +167,25 @@ def test_a_turn_is_drawn_beside_its_belief_and_never_as_one(browse, memory, lite
     assert len(shown.drawn["Transcript"]) == 1
 
 
+def test_an_entity_is_drawn_with_its_beliefs_over_time(browse, ebbtide, memory, hosts, monkeypatch):
+    told = ["The rack of web01 is red.", "The rack of web01 is blue.", "We mirror web01 to web02."]
+    for month, (text, key) in enumerate(zip(told, ("rack", "rack", "mirror"), strict=True), 1):
+        memory.remember(text, key=key, observed_at=f"2025-0{month}-10")
+    shown = browse("WEB01")
+    assert shown.texts == told
+    assert [bool(row["until"] and row["why"]) for row in shown.rows] == [True, False, False]
+    assert (shown.drawn["Entity"], shown.drawn["Retired"]) == ({"web01", "web02"}, {told[0]})
+    assert browse("web01", "--as-of", "2025-01-20").texts == told[:1]
+    assert browse("What colour is the rack of web01?").texts == told[:2]
+    assert ebbtide("browse", "web09", "--query", "entity").code == 3
+    monkeypatch.setattr("ebbtide.cli.browse.ENTITY_BELIEFS_DRAWN", 2)
+    assert browse("web01").heading == "web01:\nshowing 2 of 3."
+
+
 @pytest.mark.parametrize("query", SavedQuery)
 def test_each_query_runs_on_a_neo4j_that_defaults_to_cypher_5(query, cypher):
     values = {"namespace": "none", "id": "none", "as_of": "2025-01-01"}
+    values |= {"name": "none", "ids": [], "total": "0"}
     assert cypher(f"CYPHER 5 EXPLAIN {browser.saved_query(query, **values)}") == []
 
 

@@ -16,14 +16,14 @@ FOLDER = Path(__file__).parent
 _UNSAFE_IN_A_LINK = re.compile(r"[&#;%=?]")
 
 
-def saved_query(name: str, **values: str) -> str:
+def saved_query(name: str, **values: str | list[str]) -> str:
     """The query with its parameters written in, since a link cannot carry any."""
     text = (FOLDER / f"{name}.cypher").read_text(encoding="utf-8").strip()
     return re.sub(r"\$(\w+)", lambda parameter: _literal(values[parameter[1]]), text)
 
 
-def _literal(text: str) -> str:
-    return _UNSAFE_IN_A_LINK.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text))
+def _literal(value: str | list[str]) -> str:
+    return _UNSAFE_IN_A_LINK.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value))
 
 
 def link(http_url: str, bolt_uri: str, username: str, database: str, query: str) -> str:

@@ -48,7 +48,7 @@ def render(client: Client) -> str:
     return environment.get_template("report.html").render(
         namespace=client.namespace,
         health=health,
-        is_empty=not (any(health.sizes.values()) or _has_turns(client)),
+        is_empty=not any(health.sizes.values()),
         concerns=list(concerns(health, list(client.disputes()), unreviewed, runs)),
         states=STACK,
         chart=chart([*snapshots, Snapshot(health.at, health.sizes)]),
@@ -57,10 +57,6 @@ def render(client: Client) -> str:
         runs=busy_runs[:RUNS_SHOWN],
         has_earlier_runs=len(busy_runs) > RUNS_SHOWN,
     )
-
-
-def _has_turns(client: Client) -> bool:
-    return any(islice(client.list(states=State.TRANSCRIPT, page_size=1), 1))
 
 
 def _latest_ended(client: Client, retired: list[Memory]) -> list[EndedBelief]:
