@@ -1,16 +1,16 @@
 """Walks from belief to belief through the entities that they name, when none answers alone."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ebbtide.core.context import Context
 from ebbtide.reading.wording import topic_words
 from ebbtide.recall.candidates import ORDINARY_STATES, Gatherer
-from ebbtide.recall.checking import ANSWERS, MAY_ANSWER, odds_of_answering
+from ebbtide.recall.checking import ANSWERS, MAY_ANSWER
 from ebbtide.recall.rules import paths
 from ebbtide.recall.rules.paths import Path
+from ebbtide.recall.rules.query import Query
 from ebbtide.recall.rules.relevance import Answer, weigh
-from ebbtide_graph.entities.lookups import beliefs_naming, look_up
+from ebbtide_graph.entities.lookups import Named, beliefs_naming, look_up
 from ebbtide_graph.entities.names import MOST_WORDS
 from ebbtide_graph.recall.search import Lane, Scope, search
 from ebbtide_graph.records import END_OF_TIME, State
@@ -38,13 +38,20 @@ async def walk(
         ends_after=question.as_of or gatherer.now,
     )
     found = await _explore(context, gatherer, scope, seeds)
+    starts = [each for each in found if len(each.steps) == 1]
+    found += (
+        x for each in paths.may_go_on(starts) for x in paths.through_words(query, each, answers)
+    )
     chosen = paths.chosen(query, found, seeds[0], question.limit)
+    answering = await _that_answer(context, query, chosen)
+    # A hit that answers by itself never makes way for a guess.
+    if not answering and not (chosen and all(each.weak for each in answers)):
+        return list(answers)
     by_id = {each.id: each for each in answers}
     if missing := {step.id for path in chosen for step in path.steps} - by_id.keys():
         by_id |= await _weighed(context, gatherer, scope, missing)
-    if chosen := [path for path in chosen if all(step.id in by_id for step in path.steps)]:
-        paths.place(chosen, by_id)
-        await _read(context, gatherer, chosen, by_id)
+    whole = [path for path in chosen if all(step.id in by_id for step in path.steps)]
+    paths.place(whole, [each for each in answering if each in whole], by_id)
     return list(by_id.values())
 
 
@@ -52,20 +59,23 @@ async def _explore(
     context: Context, gatherer: Gatherer, scope: Scope, seeds: Sequence[Answer]
 ) -> list[Path]:
     query, database = gatherer.query, context.store.database
+    relatives = paths.relatives(query.text, scope.subject)
     known = await look_up(
         database,
         scope,
         phrases=paths.phrases(query.text, MOST_WORDS).union(
-            *(paths.phrases(each.candidate.matched_text, LONGEST_MISSED_NAME) for each in seeds)
+            relatives,
+            *(paths.phrases(each.candidate.matched_text, LONGEST_MISSED_NAME) for each in seeds),
         ),
         memory_ids=[each.id for each in seeds],
     )
     names = paths.names_in(query.text, known)
+    names += (Named(x, known.names[x], leads=False) for x in relatives if x in known.names)
     found = paths.first_paths(query, seeds, known, is_named=bool(names))
     ways = paths.starts(query, names, known)
     ways += (way for path in paths.may_go_on(found) for way in paths.exits(query, path, known))
     if not ways:
-        return []
+        return found
     given = topic_words(" ".join(x.name for x in names)) or query.topics - found[0].lacking
     vector = await context.embedder.embed_query(paths.without(query.text, given) or query.text)
     while ways:
@@ -111,16 +121,16 @@ async def _weighed(
     return answers
 
 
-async def _read(
-    context: Context, gatherer: Gatherer, chosen: Sequence[Path], answers: dict[str, Answer]
-) -> None:
-    """Reads whole paths, those that have most of the question's words first, until one answers."""
+async def _that_answer(context: Context, query: Query, chosen: Sequence[Path]) -> list[Path]:
+    """Reads whole paths until one answers, first those with most of the question's words."""
+    found: list[Path] = []
     for path in sorted(chosen, key=lambda each: len(each.lacking))[:PATHS_READ]:
-        lead_in = " ".join(each.text for each in path.steps[:-1])
-        end = replace(answers[path.steps[-1].id], lead_in=lead_in, weak=False)
-        end.is_ruled_out = gatherer.query.lacks_code_names(f"{lead_in} {end.candidate.text}")
-        odds = await odds_of_answering(context, gatherer.query, end)
-        if odds >= MAY_ANSWER:
-            paths.vouch(path, answers)
+        text = path.text_before(len(path.steps))
+        if query.lacks_code_names(text):
+            continue
+        [odds] = await context.answerer.score(query.text, [text]) if path.lacking else [ANSWERS]
         if odds >= ANSWERS:
-            return
+            return [path, *found]
+        if odds >= MAY_ANSWER:
+            found.append(path)
+    return found

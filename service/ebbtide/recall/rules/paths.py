@@ -1,6 +1,7 @@
 """Paths of beliefs through the entities that they share: where to start, go on, and stop."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,10 +9,10 @@ from typing import NamedTuple
 from ebbtide.reading.wording import FUNCTION_WORDS, topic_words
 from ebbtide.recall.rules import forms, talk
 from ebbtide.recall.rules.query import Query
-from ebbtide.recall.rules.ranking import SMALLEST_STEP, by_total
+from ebbtide.recall.rules.ranking import by_total
 from ebbtide.recall.rules.relevance import Answer
 from ebbtide_graph.entities.lookups import Belief, Known, Named
-from ebbtide_graph.entities.names import key_of, key_words
+from ebbtide_graph.entities.names import key_of, key_words, relative_key
 from ebbtide_graph.records import Kind
 
 MOST_BELIEFS = 4
@@ -24,8 +25,8 @@ WORDS_READ = 60
 # The best matches that a path may start from, and the share of the best that they need.
 SEEDS = 3
 SEED_SHARE = 0.7
-# A sure answer ends the search if it has this share of the question's words.
-ENOUGH_WORDS = 0.5
+# A belief that reads as an answer ends the search, unless it lacks more of the question's words.
+MAY_LACK = 1
 
 # A path's strength starts at 1. Each of these is the share that it keeps:
 # on a hop, by how many of the question's words it still lacks;
@@ -34,6 +35,8 @@ BY_WORDS_LACKING = (0.0, 0.7, 0.85, 0.95)
 AGAINST_THE_GRAIN = 0.5
 # through a shorter or longer form of the name;
 OTHER_FORM = 0.9
+# through one word that is no name, or several;
+THROUGH_WORDS = (0.45, 0.7)
 # through a name that leads many beliefs;
 BUSY_NAME = 0.7
 # to a belief that a later one disputes, or repeats with another name;
@@ -52,6 +55,9 @@ GOOD_FIT = 0.2
 # The share of the hits that paths may take, for each word that the best match lacks, and at most.
 SHARE_FOR_A_WORD = 0.2
 LARGEST_SHARE = 0.8
+# Their beliefs score at least this share of the best hit, and this much of it if that is weak.
+LEAST_OF_THE_BEST = 0.65
+OVER_WEAK_HITS = 1.2
 
 
 class Step(NamedTuple):
@@ -68,8 +74,11 @@ class Path:
     strength: float
     # The question's topics that none of its beliefs has.
     lacking: frozenset[str]
-    # The keys that it has passed, or that the question gives.
+    # The keys that it has passed.
     passed: frozenset[str] = frozenset()
+
+    def text_before(self, position: int) -> str:
+        return " ".join(each.text for each in self.steps[:position])
 
 
 class Exit(NamedTuple):
@@ -83,10 +92,10 @@ class Exit(NamedTuple):
 
 def seeds(query: Query, answers: Sequence[Answer], sure: Answer | None) -> list[Answer]:
     """The best beliefs. None, if one of them answers alone."""
-    if sure and (sure.is_sure or query.coverage(_read_as(sure)) >= ENOUGH_WORDS):
+    if sure and (sure.is_sure or (_may_be_passed(sure) and len(_lacks(query, sure)) <= MAY_LACK)):
         return []
     beliefs = [each for each in by_total(answers) if _may_be_passed(each)][:SEEDS]
-    if any(query.topics <= query.topics_in(_read_as(each)) for each in beliefs):
+    if not all(_lacks(query, each) for each in beliefs):
         return []
     return [each for each in beliefs if each.total >= SEED_SHARE * beliefs[0].total > 0]
 
@@ -96,6 +105,12 @@ def phrases(text: str, longest: int) -> set[str]:
     words = key_words(text)[:WORDS_READ]
     runs = (words[at : at + size] for at in range(len(words)) for size in range(1, longest + 1))
     return {" ".join(each) for each in runs if not FUNCTION_WORDS.issuperset(each)}
+
+
+def relatives(text: str, subject: str | None) -> list[str]:
+    """The keys that words such as "my sister" would have, if the user said them."""
+    keys = (relative_key(each, subject or "", "") for each in sorted(phrases(text, 3)))
+    return [each for each in keys if each]
 
 
 def names_in(text: str, known: Known, tagged: Sequence[Named] = ()) -> list[Named]:
@@ -116,8 +131,7 @@ def first_paths(query: Query, best: Sequence[Answer], known: Known, is_named: bo
         share = UNNAMED_START if is_named else 1.0
         share *= OUTDATED if each.candidate.facts.newer_rivals else 1.0
         step = Step(each.id, each.candidate.matched_text, known.named_in.get(each.id, ()))
-        lacking = query.topics - query.topics_in(_read_as(each))
-        paths.append(Path((step,), share * each.total / best[0].total, lacking))
+        paths.append(Path((step,), share * each.total / best[0].total, _lacks(query, each)))
     return paths
 
 
@@ -185,6 +199,30 @@ def extended(
     ]
 
 
+def through_words(query: Query, path: Path, answers: Sequence[Answer]) -> list[Path]:
+    """Words can name a thing too, as "the rental shop" does, if few other matches have them."""
+    start = path.steps[0]
+    own = topic_words(start.text) - query.topics
+    shared = {
+        each: words
+        for each in answers
+        if each.id != start.id and _may_be_passed(each)
+        if (words := own & topic_words(each.candidate.matched_text))
+    }
+    holders = Counter(word for words in shared.values() for word in words)
+    found = []
+    for each, words in shared.items():
+        if rare := {word for word in words if holders[word] == 1}:
+            text = each.candidate.matched_text
+            via = " ".join(dict.fromkeys(x for x in key_words(text) if topic_words(x) & rare))
+            share = THROUGH_WORDS[min(len(rare), len(THROUGH_WORDS)) - 1]
+            steps = (start, Step(each.id, text, (), via))
+            found.append(
+                Path(steps, _after_a_hop(path) * share, _lacks(query, each) & path.lacking)
+            )
+    return found
+
+
 def strongest(paths: Iterable[Path]) -> dict[str, Path]:
     """The best way to each belief, strongest first."""
     best: dict[str, Path] = {}
@@ -196,37 +234,36 @@ def strongest(paths: Iterable[Path]) -> dict[str, Path]:
 
 def chosen(query: Query, paths: Iterable[Path], best: Answer, limit: int) -> list[Path]:
     """As many as the question seems to need. Each belief of a path counts against that."""
-    lacking = len(query.topics - query.topics_in(_read_as(best)))
+    lacking = len(_lacks(query, best))
     room = max(2, round(min(LARGEST_SHARE, SHARE_FOR_A_WORD * (lacking + 1)) * limit))
     kept: list[Path] = []
     ids: set[str] = set()
     for path in strongest(paths).values():
-        if len(path.steps) > 1 and len(more := ids | {x.id for x in path.steps}) <= room:
+        more = ids | {each.id for each in path.steps}
+        if len(path.steps) > 1 and len(ids) < len(more) <= room:
             kept.append(path)
             ids = more
     return kept
 
 
-def place(paths: Sequence[Path], answers: Mapping[str, Answer]) -> None:
-    """Their beliefs go behind the best hit and those that answer by themselves, in path order."""
+def place(paths: Sequence[Path], answering: Sequence[Path], answers: Mapping[str, Answer]) -> None:
+    """Lifts their beliefs, in path order, to just behind the best hit that answers by itself."""
     ranked = by_total(list(answers.values()))
-    members = dict.fromkeys(answers[step.id] for path in paths for step in path.steps)
-    others = (each for each in ranked[1:] if each not in members)
-    floor = next((each.total for each in others), ranked[0].total / 2)
-    gap = (ranked[0].total - floor) / (len(members) + 1)
+    members = dict.fromkeys(answers[step.id] for x in (*answering, *paths) for step in x.steps)
+    leader = next((each for each in ranked[:SEEDS] if not each.weak), ranked[0])
+    ceiling = leader.total * (OVER_WEAK_HITS if answering and leader.weak else 1.0)
+    others = (each.total for each in ranked if each.total < ceiling and each not in members)
+    floor = max(next(others, 0.0), LEAST_OF_THE_BEST * ceiling)
     for number, member in enumerate(reversed(members), start=1):
-        member.add("path", max(0.0, floor + number * gap - member.total))
-    for path in reversed(paths):
-        for at, step in enumerate(path.steps[1:], start=1):
-            if "path" in (answer := answers[step.id]).parts or answer.weak:
-                answer.lead_in = " ".join(each.text for each in path.steps[:at])
+        total = floor + (ceiling - floor) * number / (len(members) + 1)
+        member.add("path", max(0.0, total - member.total))
+    for path in reversed((*answering, *paths)):
+        for at, step in enumerate(path.steps):
+            answer = answers[step.id]
+            answer.weak &= path not in answering
+            if at:
+                answer.lead_in = path.text_before(at)
                 answer.route = tuple(each.via for each in path.steps[: at + 1] if each.via)
-
-
-def vouch(path: Path, answers: Mapping[str, Answer]) -> None:
-    """The path reads as an answer, so none of it is weak."""
-    for step in path.steps:
-        answers[step.id].weak = False
 
 
 def without(text: str, stems: Iterable[str]) -> str:
@@ -280,5 +317,5 @@ def _may_be_passed(answer: Answer) -> bool:
     return is_belief and not (facts.forgotten or answer.held_then)
 
 
-def _read_as(answer: Answer) -> str:
-    return f"{answer.lead_in} {answer.candidate.matched_text}"
+def _lacks(query: Query, answer: Answer) -> frozenset[str]:
+    return query.topics - query.topics_in(f"{answer.lead_in} {answer.candidate.matched_text}")
