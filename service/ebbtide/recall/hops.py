@@ -1,11 +1,12 @@
 """Walks from belief to belief through the entities that they name, when none answers alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ebbtide.core.context import Context
 from ebbtide.reading.wording import topic_words
 from ebbtide.recall.candidates import ORDINARY_STATES, Gatherer
-from ebbtide.recall.checking import ANSWERS, MAY_ANSWER
+from ebbtide.recall.checking import ANSWERS, MAY_ANSWER, odds_of_answering
 from ebbtide.recall.rules import paths
 from ebbtide.recall.rules.paths import Path
 from ebbtide.recall.rules.query import Query
@@ -43,15 +44,15 @@ async def walk(
         x for each in paths.may_go_on(starts) for x in paths.through_words(query, each, answers)
     )
     chosen = paths.chosen(query, found, seeds[0], question.limit)
-    answering = await _that_answer(context, query, chosen)
-    # A hit that answers by itself never makes way for a guess.
-    if not answering and not (chosen and all(each.weak for each in answers)):
-        return list(answers)
     by_id = {each.id: each for each in answers}
     if missing := {step.id for path in chosen for step in path.steps} - by_id.keys():
         by_id |= await _weighed(context, gatherer, scope, missing)
-    whole = [path for path in chosen if all(step.id in by_id for step in path.steps)]
-    paths.place(whole, [each for each in answering if each in whole], by_id)
+    chosen = [path for path in chosen if all(step.id in by_id for step in path.steps)]
+    answering = await _that_answer(context, query, chosen, by_id)
+    # A hit that may answer by itself never makes way for a guess.
+    if not answering and not (chosen and all(each.weak for each in answers)):
+        return list(answers)
+    paths.place(chosen, answering, by_id)
     return list(by_id.values())
 
 
@@ -121,16 +122,25 @@ async def _weighed(
     return answers
 
 
-async def _that_answer(context: Context, query: Query, chosen: Sequence[Path]) -> list[Path]:
-    """Reads whole paths until one answers, first those with most of the question's words."""
+async def _that_answer(
+    context: Context, query: Query, chosen: Sequence[Path], answers: Mapping[str, Answer]
+) -> list[Path]:
+    """Reads whole paths until one answers. Each must read better than its first belief alone."""
     found: list[Path] = []
+    alone: dict[Answer, float] = {}
     for path in sorted(chosen, key=lambda each: len(each.lacking))[:PATHS_READ]:
-        text = path.text_before(len(path.steps))
-        if query.lacks_code_names(text):
-            continue
-        [odds] = await context.answerer.score(query.text, [text]) if path.lacking else [ANSWERS]
+        first, last = answers[path.steps[0].id], answers[path.steps[-1].id]
+        whole = replace(
+            last,
+            lead_in=path.text_before(-1),
+            weak=False,
+            is_ruled_out=query.lacks_code_names(path.text_before(len(path.steps))),
+        )
+        odds = await odds_of_answering(context, query, whole)
         if odds >= ANSWERS:
             return [path, *found]
-        if odds >= MAY_ANSWER:
+        if odds >= MAY_ANSWER and not first.weak and first not in alone:
+            alone[first] = await odds_of_answering(context, query, first)
+        if odds >= max(MAY_ANSWER, alone.get(first, MAY_ANSWER)):
             found.append(path)
     return found
