@@ -21,6 +21,7 @@ BEAM = 4
 EXITS = 3
 FAN_OUT = 6
 WORDS_READ = 60
+MATCHES_READ = 60
 
 # The best matches that a path may start from, and the share of the best that they need.
 SEEDS = 3
@@ -52,7 +53,8 @@ FIT_SCALE = 0.3
 # Under this fit even the best loses strength.
 GOOD_FIT = 0.2
 
-# The share of the hits that paths may take, for each word that the best match lacks, and at most.
+# The share of the leading hits that paths may take, for each word that is lacking, and at most.
+LEADING_HITS = 10
 SHARE_FOR_A_WORD = 0.2
 LARGEST_SHARE = 0.8
 # Their beliefs score at least this share of the best hit, and this much of it if that is weak.
@@ -205,7 +207,7 @@ def through_words(query: Query, path: Path, answers: Sequence[Answer]) -> list[P
     own = topic_words(start.text) - query.topics
     shared = {
         each: words
-        for each in answers
+        for each in by_total(answers)[:MATCHES_READ]
         if each.id != start.id and _may_be_passed(each)
         if (words := own & topic_words(each.candidate.matched_text))
     }
@@ -235,7 +237,9 @@ def strongest(paths: Iterable[Path]) -> dict[str, Path]:
 def chosen(query: Query, paths: Iterable[Path], best: Answer, limit: int) -> list[Path]:
     """As many as the question seems to need. Each belief of a path counts against that."""
     lacking = len(_lacks(query, best))
-    room = max(2, round(min(LARGEST_SHARE, SHARE_FOR_A_WORD * (lacking + 1)) * limit))
+    room = max(
+        2, round(min(LARGEST_SHARE, SHARE_FOR_A_WORD * (lacking + 1)) * min(limit, LEADING_HITS))
+    )
     kept: list[Path] = []
     ids: set[str] = set()
     for path in strongest(paths).values():
