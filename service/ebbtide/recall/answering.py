@@ -11,6 +11,7 @@ from ebbtide.limits import PAGE_BYTES
 from ebbtide.reading.claims import OMISSION, Reading
 from ebbtide.recall.candidates import Gatherer, collapses_details, is_about_now, is_visible
 from ebbtide.recall.checking import check
+from ebbtide.recall.hops import walk
 from ebbtide.recall.question import Hit, Hits, Question
 from ebbtide.recall.rules import ranking, talk
 from ebbtide.recall.rules.collapsing import collapse
@@ -73,7 +74,7 @@ async def rank(context: Context, gatherer: Gatherer) -> list[Answer]:
             texts = [answer.candidate.text for answer in best]
             ranking.apply_rerank(best, await context.reranker.score(question.query, texts))
         ranking.apply_standing(answers, now)
-        await check(context, query, answers)
+        answers = await walk(context, gatherer, answers, await check(context, query, answers))
         ranked = await work_through(
             len(answers), partial(ranking.order, query, answers, question.limit)
         )
