@@ -7,7 +7,7 @@ from ebbtide.core.context import Context
 from ebbtide.limits import PAGE_BYTES
 from ebbtide.recall.answering import as_hits, gatherer_for, rank
 from ebbtide.recall.candidates import ORDINARY_STATES, Gatherer
-from ebbtide.recall.checking import ANSWERS, odds_of_answering
+from ebbtide.recall.checking import MAY_ANSWER, odds_of_answering
 from ebbtide.recall.question import Hit, Question
 from ebbtide.recall.rules import selecting, talk
 from ebbtide.recall.rules.relevance import Answer, weigh
@@ -17,10 +17,11 @@ from ebbtide_graph.recall import lookups
 SAID = "Said in conversation:"
 EVENTS = "Events:"
 EARLIER_EVENTS = "None in the period asked about. The latest before it:"
-# A belief is given if it has this share of the best match, or if it reads as an answer.
-CLOSE_TO_BEST = 0.6
-MAY_BEAR_ON_IT = -2.0
-MOST_READ = 24
+# A belief is given if it is not weak, and has this share of the best match.
+CLOSE_TO_BEST = 0.2
+# This many that seem weak are read, in case they answer in other words.
+DOUBTS_READ = 2
+EVENTS_READ = 40
 MOST_TALK = 3
 EVENTS_SEARCHED = 300
 # Whole parts of a profile answer a question that is this close in meaning to one of these.
@@ -70,15 +71,17 @@ async def answers_to(context: Context, question: Question) -> list[Chosen]:
 async def _bearing_on_it(
     context: Context, gatherer: Gatherer, beliefs: Sequence[Answer]
 ) -> list[Answer]:
-    kept = []
-    for place, each in enumerate(selecting.without_repeats(beliefs[: gatherer.question.limit])):
-        is_close = not each.weak and each.total >= CLOSE_TO_BEST * beliefs[0].total
-        if is_close or (
-            place < MOST_READ
-            and await odds_of_answering(context, gatherer.query, each) >= MAY_BEAR_ON_IT
-        ):
-            kept.append(each)
-    return kept
+    best = beliefs[0].total if beliefs else 0.0
+    close = [x for x in beliefs[: gatherer.question.limit] if x.total >= CLOSE_TO_BEST * best]
+    return await _not_weak(context, gatherer, selecting.without_repeats(close), DOUBTS_READ)
+
+
+async def _not_weak(
+    context: Context, gatherer: Gatherer, answers: Sequence[Answer], most_read: int
+) -> list[Answer]:
+    for each in [x for x in answers if x.weak and not x.was_read][:most_read]:
+        each.weak = await odds_of_answering(context, gatherer.query, each) < MAY_ANSWER
+    return [each for each in answers if not each.weak]
 
 
 async def _events(
@@ -104,14 +107,16 @@ async def _events(
         ),
         key=lambda each: -each.own,
     )
-    alike = [x for x in events if not x.weak]
-    if not alike or await odds_of_answering(context, query, alike[0]) < MAY_BEAR_ON_IT - ANSWERS:
+    if not await _not_weak(context, gatherer, events[:1], 1):
         return [], False
-    return selecting.in_period(alike, query, gatherer.now)
+    period, are_earlier = selecting.period_to_add_up(events, query, gatherer.now)
+    # "Paid 4 for a coffee" shares little with "What did food cost?", so many are read.
+    told = await _not_weak(context, gatherer, selecting.within(events, period), EVENTS_READ)
+    return told, are_earlier
 
 
 async def _parts_asked_for(context: Context, gatherer: Gatherer) -> list[Chosen]:
-    """ "Ring the vet" shares nothing with "What is left to do?" but being a task."""
+    """A task need share no word with "What is left to do?"."""
     question, store = gatherer.question, context.store
     wanted = [
         part

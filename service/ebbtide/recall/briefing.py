@@ -23,8 +23,8 @@ PARTS = {
     "tasks": "Open tasks:",
     "coming": "Coming up:",
 }
-# No line is shorter, so this bounds how many memories are read for a budget.
-TOKENS_IN_A_LINE = 16
+# Few lines are shorter, so this bounds how many memories are read for a budget.
+TOKENS_IN_A_LINE = 24
 MOST_LINES = 400
 # One memory may take this share of the budget.
 LARGEST_SHARE = 0.4

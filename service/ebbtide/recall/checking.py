@@ -61,7 +61,7 @@ async def check(context: Context, query: Query, answers: Sequence[Answer]) -> An
 
 async def odds_of_answering(context: Context, query: Query, answer: Answer) -> float:
     """The answerer reads English and knows no dates, so some matches are taken on trust."""
-    candidate = answer.candidate
+    candidate, answer.was_read = answer.candidate, True
     if answer.is_ruled_out:
         return -math.inf
     if answer.is_sure:

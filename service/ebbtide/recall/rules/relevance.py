@@ -12,12 +12,12 @@ from ebbtide_graph.recall.search import Candidate, Facts, Found, Link
 from ebbtide_graph.records import Association, State
 
 # Weights beside a meaning that runs from 0 (unrelated) to 1 (the same text).
-KEYWORDS = 1.4
+KEYWORDS = 1.2
 IDENTIFIERS = 0.6
 SPEAKER = 0.45
 DATE = 0.7
 # What a memory keeps of its match if it speaks of another day than the one asked about.
-OTHER_DATE = 0.5
+OTHER_DATE = 0.6
 # The share of a memory's own match that its neighbours get.
 TO_REPLY = 0.5
 TO_NEXT_TURN = 0.25
@@ -56,6 +56,8 @@ class Answer:
     # Its date or its names settle whether it answers, so the answerer is not asked.
     is_sure: bool = False
     is_ruled_out: bool = False
+    # The answerer has had its say.
+    was_read: bool = False
     # It is retired, and the question asks about its time.
     held_then: bool = False
     # It is a turn, and some of its facts are no longer believed.

@@ -1,7 +1,7 @@
 """Chooses what a brief gives: answers without repeats, the events of a period, or a spread."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from ebbtide.reading.claims import ClaimKind, kind_of
 from ebbtide.reading.dates import DAY, Span
@@ -34,22 +34,29 @@ def without_repeats(answers: Sequence[Answer]) -> list[Answer]:
     return kept
 
 
-def in_period(events: Sequence[Answer], query: Query, now: datetime) -> tuple[list[Answer], bool]:
-    """With True if the period has none, and these are those of the last one like it that has."""
-    if not (query.spans and events):
-        return [*events], False
-    period = query.spans[0]
+def period_to_add_up(
+    events: Sequence[Answer], query: Query, now: datetime
+) -> tuple[Span | None, bool]:
+    """With True if the present one has no events yet, and this is the last like it that has."""
+    if not query.spans:
+        return None, False
+    period, sure = query.spans[0], [each for each in events if not each.weak]
     length = period.end - period.start
+    if period.end <= now:
+        return period, False
     # For some people, the present week began on Sunday.
-    slack = DAY if length == WEEK and period.end > now else timedelta(0)
-    if found := _within(events, Span(period.start - slack, period.end)):
-        return found, False
-    times = (datetime.fromtimestamp(_when(each), now.tzinfo) for each in events)
-    last = max((each for each in times if each < period.start), default=None)
-    if last is None or period.end <= now:
-        return [], False
-    end = last.replace(hour=0, minute=0, second=0) + DAY
-    return _within(events, Span(end - length, end)), True
+    period = Span(period.start - DAY, period.end) if length == WEEK else period
+    earlier = [each for each in map(_when, sure) if each < period.start.timestamp()]
+    if within(sure, period) or not earlier:
+        return period, False
+    end = datetime.fromtimestamp(max(earlier), UTC).replace(hour=0, minute=0, second=0) + DAY
+    return Span(end - length, end), True
+
+
+def within(events: Sequence[Answer], period: Span | None) -> list[Answer]:
+    if period is None:
+        return [*events]
+    return [x for x in events if period.start.timestamp() <= _when(x) < period.end.timestamp()]
 
 
 def across_topics(memories: Sequence[Memory]) -> list[Memory]:
@@ -71,7 +78,3 @@ def _when(event: Answer) -> int:
     facts = event.candidate.facts
     is_exact = facts.occurs_at and (facts.occurs_until or 0) <= facts.last_observed
     return facts.occurs_at if facts.occurs_at and is_exact else facts.last_observed
-
-
-def _within(events: Sequence[Answer], period: Span) -> list[Answer]:
-    return [x for x in events if period.start.timestamp() <= _when(x) < period.end.timestamp()]
