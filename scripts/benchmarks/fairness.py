@@ -56,9 +56,9 @@ WITH m, copy
 MATCH (m)<-[:OF]-(p)
 CREATE (passage:Passage)-[:OF]->(copy)
 SET passage = p {.*, memory_id: copy.id, embedding: null}
-WITH passage, p.embedding AS vector
+WITH passage, p.embedding AS numbers
 CALL db.create.setNodeVectorProperty(passage, 'embedding',
-  [at IN range(0, size(vector) - 1) | vector[at] + sin(at * $number) / 200])
+  [place IN range(0, size(numbers) - 1) | numbers[place] + sin(place * $number) / 200])
 """
 
 
