@@ -169,6 +169,7 @@ def test_claude_code_gives_nothing_that_a_program_wrote(read):
         code_entry("user", [{"type": "text", "text": "[Request interrupted by user]"}], 7),
         code_entry("attachment", None, 8, attachment=queued),
         code_entry("assistant", [{"type": "text", "text": "Fixed."}], 9),
+        code_entry("user", "Said before the fork.", 10, forkedFrom={"sessionId": "s0"}),
     )
     export = read(transcript + '{"type": "user", "sessionId": "s1", "mess')
     assert said(export) == [
@@ -178,7 +179,7 @@ def test_claude_code_gives_nothing_that_a_program_wrote(read):
             ("assistant", "Fixed."),
         ]
     ]
-    assert [each.line for each in export.summary.errors] == [11]
+    assert [each.line for each in export.summary.errors] == [12]
 
 
 def test_a_broken_chat_spoils_no_other_and_a_large_one_is_read(read):

@@ -37,7 +37,9 @@ def _read_chat(chat: Mapping[str, Any], reading: Reading) -> Iterator[Conversati
 
 
 def _read_entry(entry: Mapping[str, Any], reading: Reading) -> Iterator[Conversation]:
-    if turn := claude_code.turn_in(entry, reading.left_out):
+    if entry.get("forkedFrom"):
+        reading.left_out["lines that a fork copied from another session"] += 1
+    elif turn := claude_code.turn_in(entry, reading.left_out):
         yield Conversation(thread=str(entry["sessionId"]), turns=[turn])
 
 
