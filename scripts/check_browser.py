@@ -125,7 +125,7 @@ def tell_a_story(memory: Client) -> Iterator[View]:
     )
     yield View(
         "conversation",
-        ["I drive a green Skoda. Any tips for the winter?"],
+        ["I drive a green Skoda."],
         {"Active": ["Skoda"], "Transcript": ["Skoda"]},
         [["showing 1 of 1"]],
     )

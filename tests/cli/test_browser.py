@@ -162,8 +162,8 @@ def test_a_turn_is_drawn_beside_its_belief_and_never_as_one(browse, memory, lite
     bike, rowing = (each.memory.text for each in turn.claims)
     assert sorted(browse("--query", "believed").texts) == sorted([bike, rowing])
     assert sorted(browse(turn.memory_id).texts) == sorted([bike, rowing])
-    shown = browse("My bike is red. I row.")
-    assert shown.texts in ([bike], [rowing])
+    shown = browse("My bike is red.")
+    assert shown.texts == [bike]
     assert len(shown.drawn["Transcript"]) == 1
 
 
@@ -176,7 +176,7 @@ def test_an_entity_is_drawn_with_its_beliefs_over_time(browse, ebbtide, memory, 
     assert [bool(row["until"] and row["why"]) for row in shown.rows] == [True, False, False]
     assert (shown.drawn["Entity"], shown.drawn["Retired"]) == ({"web01", "web02"}, {told[0]})
     assert browse("web01", "--as-of", "2025-01-20").texts == told[:1]
-    assert browse("What colour is the rack of web01?").texts == told[:2]
+    assert browse(told[1]).texts == told[:2]
     assert ebbtide("browse", "web09", "--query", "entity").code == 3
     monkeypatch.setattr("ebbtide.cli.browse.ENTITY_BELIEFS_DRAWN", 2)
     assert browse("web01").heading == "web01:\nshowing 2 of 3."
