@@ -77,7 +77,9 @@ class Replies:
     def __init__(self, ids: ShortIds) -> None:
         self._id = ids.short
 
-    def memory(self, memory: Memory, longest: int = LONGEST_QUOTE, **remarks: object) -> str:
+    def memory(
+        self, memory: Memory, longest: int = LONGEST_QUOTE, dated: bool = True, /, **remarks: object
+    ) -> str:
         ends = memory.valid_to or memory.expires_at
         labels = {
             "about": memory.subject,
@@ -93,7 +95,8 @@ class Replies:
             "replaced_by": memory.retired_by and self._id(memory.retired_by),
             "disputed_by": " ".join(map(self._id, memory.disputed_by[:RIVALS_SHOWN])),
         }
-        opening = f"{self._id(memory.id)} {_day(memory.valid_from)}{_labels(**labels | remarks)}"
+        since = f" {_day(memory.valid_from)}" if dated else ""
+        opening = f"{self._id(memory.id)}{since}{_labels(**labels | remarks)}"
         return f"{opening}: {quoted(memory.text, longest)}"
 
     def observed(self, result: RememberResult, nearby: Sequence[Memory]) -> str:
@@ -129,7 +132,7 @@ class Replies:
         shared = {"about": None} if subject else {}
         heading = "Weak:\n"
         for hit in sorted(hits, key=lambda each: each.weak):
-            line = self.memory(hit.memory, LONGEST_HIT, part=hit.cut, **shared)
+            line = self.memory(hit.memory, LONGEST_HIT, not hit.weak, part=hit.cut, **shared)
             if hit.weak:
                 line, heading = heading + line, ""
             lines.append(line)
