@@ -115,7 +115,7 @@ def test_a_busy_name_costs_no_more_than_another(memory, tell, service, monkeypat
         return plan.get("dbHits", 0) + sum(map(reads, plan.get("children", ())))
 
     def cost_after(numbers):
-        tell(*(f"Crate {n} went to [Halvard Works]." for n in numbers))
+        tell(*(f"[Larkway] took crate {n} to [Halvard Works]." for n in numbers))
         sent.clear()
         assert END in texts(memory.recall(QUESTION))
         return sum(service.run(profiled(*each)) for each in sent)

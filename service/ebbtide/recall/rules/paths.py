@@ -40,7 +40,7 @@ OTHER_FORM = 0.9
 THROUGH_WORDS = (0.45, 0.7)
 # through a name that leads many beliefs;
 BUSY_NAME = 0.7
-# to a belief that a later one disputes, or repeats with another name;
+# to a belief that a later one disputes, or repeats with another name or figure;
 OUTDATED = 0.4
 # and from a best match, when the question names where to start.
 UNNAMED_START = 0.5
@@ -50,8 +50,6 @@ WEAKEST = 0.3
 WORD_FIT = 0.15
 # It keeps 1/e of its strength for this much less fit than the best belief behind the same name.
 FIT_SCALE = 0.3
-# Under this fit even the best loses strength.
-GOOD_FIT = 0.2
 
 # The share of the leading hits that paths may take, for each word that is lacking, and at most.
 LEADING_HITS = 10
@@ -187,7 +185,7 @@ def extended(
     if best is None:
         return []
     strength = _after_a_hop(path) * way.share * (BUSY_NAME if is_busy else 1.0)
-    strength *= min(1.0, 0.5 + 0.5 * fits[best] / GOOD_FIT) / math.exp(fits[best] / FIT_SCALE)
+    strength /= math.exp(fits[best] / FIT_SCALE)
     passed = path.passed.union(forms.forms_of(way.key, known))
     return [
         Path(
@@ -312,7 +310,9 @@ def _leading(belief: Belief) -> set[str]:
 
 
 def _frame(belief: Belief) -> set[str]:
-    return topic_words(belief.text) - topic_words(" ".join(each.name for each in belief.names))
+    """Its words without its names and figures."""
+    named = topic_words(" ".join(each.name for each in belief.names))
+    return set(filter(str.isalpha, topic_words(belief.text) - named))
 
 
 def _may_be_passed(answer: Answer) -> bool:
