@@ -9,6 +9,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from ebbtide.models.catalogue import EMBEDDER
+from ebbtide.models.cores import spread
 from ebbtide.models.loading import load, load_with_extra
 from ebbtide.models.worker import ModelWorker
 from ebbtide.reading.windows import windows
@@ -98,7 +99,7 @@ def load_embedder(name: str, cache: Path) -> Embedder:
 def default_encoder(cache: Path) -> Encoder:
     network = load(EMBEDDER, cache)
     return Encoder(
-        encode=lambda texts: [network.read(text)[0][0].mean(axis=0) for text in texts],
+        encode=partial(spread, lambda text: network.read(text)[0][0].mean(axis=0)),
         tokenizer=network.tokenizer,
         dimensions=384,
         most_tokens=EMBEDDER.window,

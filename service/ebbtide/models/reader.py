@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ebbtide.models.catalogue import READER
+from ebbtide.models.cores import CORES, spread
 from ebbtide.models.loading import load
 from ebbtide.models.network import softmax
 from ebbtide.models.worker import ModelWorker
@@ -40,7 +41,7 @@ class LocalReader:
     def __init__(self, cache: Path) -> None:
         self._network = load(READER, cache)
         self._worker = ModelWorker[str, Tags](
-            "reader", lambda texts: [*map(self._tag, texts)], batch_size=2
+            "reader", lambda texts: spread(self._tag, texts), batch_size=2 * CORES
         )
 
     async def read(self, texts: Sequence[str]) -> list[Reading]:

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ebbtide.models.catalogue import RERANKER
+from ebbtide.models.cores import spread
 from ebbtide.models.loading import load, load_with_extra
 from ebbtide.models.worker import ModelWorker
 
@@ -30,7 +31,7 @@ class Reranker:
         if self.name != RERANKER.repository:
             return load_with_extra("reranker", self.name, self._load_cross_encoder)
         network = load(RERANKER, self._cache)
-        return lambda pairs: [network.read(*pair)[0].item() for pair in pairs]
+        return lambda pairs: spread(lambda pair: network.read(*pair)[0].item(), pairs)
 
     def _load_cross_encoder(self, local_only: bool) -> Scorer:
         import torch

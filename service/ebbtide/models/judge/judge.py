@@ -1,6 +1,8 @@
 """Judges pairs of notes with a small network and, on a second look, with a larger one too."""
 
 import hashlib
+import operator
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,6 +13,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from ebbtide.models.catalogue import JUDGE, READER, STRONG_JUDGE, Model
+from ebbtide.models.cores import CORES, spread
 from ebbtide.models.judge.excerpts import Excerpts, claim_pairs, excerpts
 from ebbtide.models.judge.verdicts import (
     LABELS,
@@ -45,7 +48,7 @@ LONGEST_TOKEN = 20
 
 
 class LocalJudge:
-    """Works a pair at a time on one thread, so that callers take turns at it."""
+    """Works on a pair for each core at a time, so that callers take turns at it."""
 
     def __init__(self, cache: Path) -> None:
         recipe = [READER.version, JUDGE.version, STRONG_JUDGE.version, RULES_VERSION]
@@ -53,7 +56,7 @@ class LocalJudge:
         self._small = _PairNetwork(JUDGE, cache)
         self._strong = _PairNetwork(STRONG_JUDGE, cache)
         self._worker = ModelWorker[Callable[[], Any], Any](
-            "judge", lambda steps: [step() for step in steps], batch_size=1
+            "judge", partial(spread, operator.call), batch_size=CORES
         )
 
     async def compare(self, pairs: Sequence[tuple[Reading, Reading]], look: Look) -> list[Verdict]:
@@ -142,6 +145,7 @@ class _PairNetwork:
         self._tokenizer = self._network.tokenizer
         self._window = model.window
         self._answers: LRUCache[bytes, tuple[Vector, Vector]] = LRUCache(PAIRS_KEPT)
+        self._lock = threading.Lock()
 
     def fits(self, earlier: str, later: str) -> bool:
         is_short = len(earlier) + len(later) <= LONGEST_TOKEN * self._window
@@ -154,7 +158,11 @@ class _PairNetwork:
         """For the pair's labels, and for each token from the earlier note's first."""
         # By a hash, so that no erased text lingers here.
         key = hashlib.sha256(repr((earlier, later)).encode()).digest()
-        if key not in self._answers:
-            labels, tags = self._network.read(earlier, later)
-            self._answers[key] = labels[0].copy(), tags[1:, 0].copy()
-        return self._answers[key]
+        with self._lock:
+            if known := self._answers.get(key):
+                return known
+        labels, tags = self._network.read(earlier, later)
+        answer = labels[0].copy(), tags[1:, 0].copy()
+        with self._lock:
+            self._answers[key] = answer
+        return answer
