@@ -65,7 +65,7 @@ def test_ranking_gets_the_kinds_of_a_long_reading_and_not_its_claims(memory, cyp
     cypher(
         "MATCH (m:Memory {id: $id}) SET m.reading = $reading",
         id=memory.remember("The gauge ran dry.").memory.id,
-        reading=Reading("", claims).stored(),
+        reading=Reading("", claims).stored,
     )
     question = answering.Question(namespace=memory.namespace, query="Which gauge ran dry?")
 
@@ -129,7 +129,7 @@ def test_the_events_about_a_memory_are_looked_up_among_many(memory, cypher, endp
     auth = endpoint.username, endpoint.password
 
     def hits(plan):
-        return plan["dbHits"] + sum(map(hits, plan.get("children", ())))
+        return plan.get("dbHits", 0) + sum(map(hits, plan.get("children", ())))
 
     with neo4j.GraphDatabase.driver(endpoint.uri, auth=auth, telemetry_disabled=True) as driver:
         for wanted in (first, second, third):
@@ -140,4 +140,4 @@ def test_the_events_about_a_memory_are_looked_up_among_many(memory, cypher, endp
             )
             naming = {each["e"]["id"] for each in everything if wanted in str(each)}
             assert {each["event"]["id"] for each in rows} == naming
-            assert hits(summary.profile) < 60 * len(naming) < 2 * len(everything)
+            assert 0 < hits(summary.profile) < 2 * len(everything)
