@@ -135,7 +135,8 @@ class Tools:
 
         Your verdict lasts, and the memory learns from it. Nothing is deleted.
         """
-        settled, refused = [], []
+        settled: list[str] = []
+        refused = []
         async with self._client() as client:
             for number, pair in enumerate(pairs, start=1):
                 status.get().message = f"Settling pair {number} of {len(pairs)}."
