@@ -21,6 +21,8 @@ REACH = 24
 # The most words of a name that is looked for in a note where the reader missed it.
 LONGEST_MISSED_NAME = 3
 PATHS_READ = 3
+# When every hit is weak a path needs these odds, since each further reading is a chance to err.
+OVERTURNS = -1.0
 
 
 async def walk(
@@ -48,9 +50,10 @@ async def walk(
     if missing := {step.id for path in chosen for step in path.steps} - by_id.keys():
         by_id |= await _weighed(context, gatherer, scope, missing)
     chosen = [path for path in chosen if all(step.id in by_id for step in path.steps)]
-    answering = await _that_answer(context, query, chosen, by_id)
+    is_unanswered = all(each.weak for each in answers)
+    answering = await _that_answer(context, query, chosen, by_id, is_unanswered)
     # A hit that may answer by itself never makes way for a guess.
-    if not answering and not (chosen and all(each.weak for each in answers)):
+    if not answering and not (chosen and is_unanswered):
         return list(answers)
     paths.place(chosen, answering, by_id)
     return list(by_id.values())
@@ -123,9 +126,14 @@ async def _weighed(
 
 
 async def _that_answer(
-    context: Context, query: Query, chosen: Sequence[Path], answers: Mapping[str, Answer]
+    context: Context,
+    query: Query,
+    chosen: Sequence[Path],
+    answers: Mapping[str, Answer],
+    is_unanswered: bool,
 ) -> list[Path]:
     """Reads whole paths until one answers. Each must read better than its first belief alone."""
+    least = OVERTURNS if is_unanswered else MAY_ANSWER
     found: list[Path] = []
     alone: dict[Answer, float] = {}
     for path in sorted(chosen, key=lambda each: len(each.lacking))[:PATHS_READ]:
@@ -133,14 +141,14 @@ async def _that_answer(
         whole = replace(
             last,
             lead_in=path.text_before(-1),
-            weak=False,
+            weak=is_unanswered,
             is_ruled_out=query.lacks_code_names(path.text_before(len(path.steps))),
         )
         odds = await odds_of_answering(context, query, whole)
         if odds >= ANSWERS:
             return [path, *found]
-        if odds >= MAY_ANSWER and not first.weak and first not in alone:
+        if odds >= least and not first.weak and first not in alone:
             alone[first] = await odds_of_answering(context, query, first)
-        if odds >= max(MAY_ANSWER, alone.get(first, MAY_ANSWER)):
+        if odds >= max(least, alone.get(first, least)):
             found.append(path)
     return found
