@@ -21,23 +21,26 @@ class Neighbour:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reach:
     most: int
+    # What the best neighbour needs, and what the others do.
     least_promise: float
+    least_for_others: float
     # A neighbour this far behind the best is seldom the one that the note is about.
     longest_lag: float
 
 
 REACH = {
-    Look.QUICK: Reach(most=3, least_promise=0.5, longest_lag=0.25),
-    Look.SECOND: Reach(most=6, least_promise=0.2, longest_lag=0.4),
+    Look.QUICK: Reach(most=3, least_promise=0.3, least_for_others=0.6, longest_lag=0.12),
+    Look.SECOND: Reach(most=6, least_promise=0.2, least_for_others=0.2, longest_lag=0.4),
 }
 
 
 def shortlist(topics: set[str], neighbours: Sequence[Neighbour], look: Look) -> list[int]:
     """Positions in `neighbours`, the most promising first."""
     scores, reach = promise(topics, neighbours), REACH[look]
-    bar = max(reach.least_promise, max(scores, default=0) - reach.longest_lag)
+    bar = max(reach.least_for_others, max(scores, default=0) - reach.longest_lag)
     ranked = sorted(range(len(scores)), key=lambda at: -scores[at])
-    return [at for at in ranked[: reach.most] if scores[at] >= bar]
+    best = [at for at in ranked[:1] if scores[at] >= reach.least_promise]
+    return best + [at for at in ranked[1 : reach.most] if scores[at] >= bar]
 
 
 def promise(topics: set[str], neighbours: Sequence[Neighbour]) -> list[float]:
