@@ -83,10 +83,7 @@ class Training:
 
     def judge_on_errors(self) -> None:
         self._train(JUDGE, [self._hard() for _ in range(2)], 5e-4, "judge-streams", "judge-errors")
-        # Half way back, the small model keeps what it learnt without growing too sure.
-        files = [self.work / f"judge-{each}.safetensors" for each in ("streams", "errors")]
-        before, after = map(load_file, files)
-        save_file({name: (before[name] + after[name]) / 2 for name in after}, files[1])
+        self._half_way_back("judge-streams", "judge-errors")
 
     def judge_on_rewordings(self) -> None:
         self._train(
@@ -99,6 +96,7 @@ class Training:
         beliefs = [conversations.as_beliefs(each, embed) for each in chats]
         pairs = [pair for each in beliefs for pair in mining.mined(each, embed, CHAT_CANDIDATES)]
         doubted = self._train(JUDGE, [[*pairs, *self._earlier(0.5)]], 4e-4, "judge-notes", "judge")
+        self._half_way_back("judge-notes", "judge")
         (self.work / "chats.pickle").write_bytes(pickle.dumps((pairs, set(doubted))))
 
     def strong_on_chats(self) -> None:
@@ -110,6 +108,12 @@ class Training:
         ]
         epochs = [[*hard, *self._earlier(0.2)] for _ in range(2)]
         self._train(STRONG_JUDGE, epochs, 4e-4, "strong-notes", "strong-judge")
+
+    def _half_way_back(self, start: str, out: str) -> None:
+        """The small model then keeps what it learnt without growing too sure."""
+        files = [self.work / f"{each}.safetensors" for each in (start, out)]
+        before, after = map(load_file, files)
+        save_file({name: (before[name] + after[name]) / 2 for name in after}, files[1])
 
     def _earlier(self, share: float) -> list[Pair]:
         """Some of the stage before, so that it is not forgotten."""

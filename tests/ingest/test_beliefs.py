@@ -30,7 +30,7 @@ def test_a_new_value_retires_the_old_with_a_pointer(memory):
 def test_a_purchase_at_the_same_price_is_a_repeat_only_on_the_same_day(memory, then, outcome):
     memory.remember("I paid £6 for parking today.", observed_at=JANUARY)
 
-    assert memory.remember("Today I paid £6 for parking.", observed_at=then).outcome == outcome
+    assert memory.remember("Parking cost me £6 today.", observed_at=then).outcome == outcome
 
 
 def test_a_correction_in_other_words_retires(memory):

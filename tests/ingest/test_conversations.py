@@ -168,8 +168,9 @@ def test_the_same_conversation_sent_twice_at_once_is_stored_once(memory):
     assert len(transcript(memory)) == len(CHAT)
 
 
-def test_a_fact_that_changes_back_is_believed_again(memory):
+def test_a_fact_that_changes_back_is_believed_again(memory, clock):
     for city in ("Oslo", "Graz", "Oslo"):
+        clock.advance(days=90)
         memory.remember_conversation([user(f"I live in {city}.")], subject="ana")
     assert texts(memory.list()) == ["I live in Oslo."]
 

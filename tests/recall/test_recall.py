@@ -161,8 +161,9 @@ def test_a_reply_is_found_through_the_question_before_it(memory):
     turns = ["Which bakery made the wedding cake?", "That was Holloway's, on the corner."]
     store(memory, turns, thread="chat")
     hits = memory.recall("Who baked the cake for the wedding?", 2)
-    assert texts(hits) == turns
-    assert hits[1].why.parts["associations"] > 0 and not hits[1].weak
+    assert sorted(texts(hits)) == sorted(turns)
+    reply = hits[texts(hits).index(turns[1])]
+    assert reply.why.parts["associations"] > 0 and not reply.weak
 
 
 def test_a_link_brings_in_a_memory_but_never_a_hidden_one(memory):

@@ -76,7 +76,7 @@ def test_the_same_words_about_another_day_are_another_memory(memory):
 
 @pytest.mark.parametrize(
     "question",
-    ["Is night_shift enabled?", "What does the ferry cost?", "Who is the harbourmaster's dentist?"],
+    ["Is night_shift enabled?", "What does the ferry cost?", "How old is the harbourmaster?"],
 )
 def test_a_note_about_the_same_things_is_no_answer(memory, question):
     memory.remember_many(

@@ -36,8 +36,8 @@ class Query:
     name_words: frozenset[str]
     capitalised: frozenset[str]
     spans: tuple[Span, ...]
-    # How many topics it has beside its dates. "What is on tomorrow?" has none.
-    undated_topics: int
+    # Its topics beside its dates. "What is on tomorrow?" has none.
+    undated_topics: frozenset[str]
     # Names such as `dark_mode`, as their words. A note that lacks them is about something else.
     code_names: tuple[str, ...]
     # The topics after "before", and whether it asks for an earlier value in other words.
@@ -86,7 +86,7 @@ def read_query(asked: str, now: datetime) -> Query:
         name_words=frozenset(telling),
         capitalised=frozenset(telling if text.islower() else _capitalised(text, said)),
         spans=tuple(spans[:MOST_TERMS]),
-        undated_topics=len(topic_words(without_dates(asked)) if spans else topics),
+        undated_topics=frozenset(topic_words(without_dates(asked))) if spans else topics,
         code_names=longest(" ".join(words(each)) for each in _CODE_NAME.findall(text)),
         landmark=landmark,
         asks_for_former=bool(_FORMER.search(text) or (before and not landmark)),

@@ -180,12 +180,13 @@ def _match_date(query: Query, answer: Answer) -> None:
     elif facts.occurs_at is not None:
         answer.add("date", (OTHER_DATE - 1) * answer.total)
         answer.is_ruled_out = True
+    lacking = query.undated_topics - query.topics_in(answer.candidate.matched_text)
     # "What is happening tomorrow?" says little but its date.
-    if _speaks_of(query, facts) and (query.undated_topics <= 1 or not answer.weak):
-        answer.weak, answer.is_sure = False, query.undated_topics <= 1 or "keywords" in answer.parts
+    says_little = len(query.undated_topics) <= 1
+    if (nearness == 1 and not lacking) or (says_little and _speaks_of(query, facts)):
+        answer.weak, answer.is_sure = False, True
     elif not query.undated_topics:
-        answer.is_sure, answer.is_ruled_out = nearness == 1, nearness < 1
-        answer.weak = not answer.is_sure
+        answer.is_ruled_out = True
 
 
 def _speaks_of(query: Query, facts: Facts) -> bool:
