@@ -29,6 +29,7 @@ DAMAGE = {
     "only_retired_beliefs_point": "CREATE (old)-[:RETIRED_BY]->(new)",
     "passages_are_observed": "MATCH (new)<-[:OF]-(p) SET p.fingerprint = 'x'",
     "passages_mirror_their_memory": "MATCH (old)<-[:OF]-(p) SET p.state = 'active'",
+    "pieces_follow_their_document": "SET new.document = 'stray.md'",
     "pins_are_not_hidden": "SET new.pinned = true, new.state = 'suppressed'",
     "retired_beliefs_end": "REMOVE old.valid_to",
     "sequences_were_given_out": "SET new.sequence = 99",

@@ -62,6 +62,8 @@ def test_long_notes_take_turns_with_another_tenant_at_the_judge(
         asked.append(len(pairs))
         return await queued
 
+    # As on one core, where a turn is one pair.
+    monkeypatch.setattr(judge._worker, "_batch_size", 1)
     monkeypatch.setattr(judge, "_verdict", in_turn)
     monkeypatch.setattr(judge, "compare", queueing)
     with ThreadPoolExecutor(2) as pool:

@@ -135,7 +135,7 @@ def open_dispute(
     newer_id: str,
     verdict: Verdict,
     judge_version: str,
-    hold: Hold | None,
+    hold: Hold | None = None,
 ) -> None:
     dispute = Edge(
         type=EdgeType.CONTRADICTS,

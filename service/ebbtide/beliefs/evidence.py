@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from ebbtide.beliefs.rules.transitions import Move, moved, moved_if_allowed
+from ebbtide.beliefs.rules.transitions import Move, as_a_turn, moved, moved_if_allowed
 from ebbtide.core.notes import Arrival, Note, embed_wordings
 from ebbtide.models.embedder import Embedder
 from ebbtide.reading.claims import Reading
@@ -14,7 +14,7 @@ from ebbtide.reading.scope import is_assistant
 from ebbtide.reading.templates import shape
 from ebbtide.retention.rules import fading
 from ebbtide_graph.draft import Draft
-from ebbtide_graph.records import EdgeType, Kind, Marks, Memory, Observation, State, new_id
+from ebbtide_graph.records import EdgeType, Kind, Marks, Memory, Observation, new_id
 
 DEFAULT_IMPORTANCE = 0.5
 DEFAULT_STRATEGIC = 0.5
@@ -37,15 +37,8 @@ def create(draft: Draft, arrival: Arrival, judge_version: str) -> Observation:
 def transcribe(draft: Draft, arrival: Arrival) -> Observation:
     """Keeps a turn of a conversation, with nothing for upkeep to do."""
     observation, memory = _first_observed(draft, arrival)
-    draft.save(
-        replace(
-            memory,
-            kind=Kind.TURN,
-            state=State.TRANSCRIPT,
-            reading=arrival.reading.stored,
-            marks=Marks(provisional=False),
-        )
-    )
+    read = replace(memory, reading=arrival.reading.stored, marks=Marks(provisional=False))
+    draft.save(as_a_turn(read))
     return observation
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 from enum import Enum
 
-from ebbtide_graph.records import Memory, State
+from ebbtide_graph.records import Kind, Memory, State
 
 HIDDEN_BY_DISUSE = (State.SUPPRESSED, State.ARCHIVED)
 OF_A_BELIEF = tuple(each for each in State if each is not State.TRANSCRIPT)
@@ -32,6 +32,11 @@ def moved(memory: Memory, move: Move, valid_to: datetime | None = None) -> Memor
         raise RuntimeError(f"{memory.id} is {memory.state}, so it cannot {move.name.lower()}.")
     memory = replace(memory, state=move.end, valid_to=valid_to)
     return memory if move.end is State.ACTIVE else memory.with_marks(leaves_at=None)
+
+
+def as_a_turn(new: Memory) -> Memory:
+    """No move leads to this state or from it."""
+    return replace(new, kind=Kind.TURN, state=State.TRANSCRIPT)
 
 
 def moved_if_allowed(memory: Memory, move: Move) -> Memory:
