@@ -16,7 +16,7 @@ FOLDER = Path(__file__).parent
 _UNSAFE_IN_A_LINK = re.compile(r"[&#;%=?]")
 
 
-def saved_query(name: str, **values: str | list[str]) -> str:
+def saved_query(name: str, /, **values: str | list[str]) -> str:
     """The query with its parameters written in, since a link cannot carry any."""
     text = (FOLDER / f"{name}.cypher").read_text(encoding="utf-8").strip()
     return re.sub(r"\$(\w+)", lambda parameter: _literal(values[parameter[1]]), text)
