@@ -24,7 +24,7 @@ NOTES = Path(__file__).with_name("corrections_notes.tsv")
 FORTNIGHTS = 13
 LAST_TWO_MONTHS = 4
 # Of the pairs in one fortnight: how many there are, and the odds that both notes of one hold.
-WORKLOADS = {"misleading": (10, 0.6), "plain": (6, 0.05)}
+WORKLOADS = {"misleading": (10, 0.6), "plain": (6, 0.03)}
 # The odds that the user deals with a mistake or a dispute, and confirms a right retirement.
 NOTICES, CONFIRMS = 0.8, 0.3
 NAME_PARTS = {

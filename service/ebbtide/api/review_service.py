@@ -176,7 +176,7 @@ def _change(change: Change) -> pb.BeliefChange:
         id=event.id,
         cursor=str(event.sequence),
         at=messages.timestamp(event.at),
-        action=f"ACTION_{change.action.name}",
+        action=pb.Action.Value(f"ACTION_{change.action.name}"),
         memory_id=event.memory_id,
         text=change.text,
         other_id=change.other_id,
@@ -184,7 +184,7 @@ def _change(change: Change) -> pb.BeliefChange:
         subject=change.subject,
         reason=event.reason,
         confidence=event.confidence,
-        made_by=f"MAKER_{change.made_by.name}",
+        made_by=pb.Maker.Value(f"MAKER_{change.made_by.name}"),
         run_id=event.run_id or "",
         unreviewed=change.unreviewed,
     )

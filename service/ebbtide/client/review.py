@@ -56,12 +56,14 @@ class ReviewCalls(Transport):
                 until=encoding.timestamp(until),
                 subject=subject,
                 actions=[
-                    _name(Action, each)
+                    pb.Action.Value(_name(Action, each))
                     for each in ([actions] if isinstance(actions, str) else actions)
                 ],
                 min_confidence=min_confidence,
                 max_confidence=max_confidence,
-                made_by=None if made_by is None else _name(Maker, made_by),
+                made_by=pb.MAKER_UNSPECIFIED
+                if made_by is None
+                else pb.Maker.Value(_name(Maker, made_by)),
                 unreviewed=unreviewed,
             )
         if follow:
@@ -85,7 +87,10 @@ class ReviewCalls(Transport):
     async def review(self, change_id: str, answer: str, *, reason: str = "") -> list[Memory]:
         """Answers a decision of the judge with "right", "both" or "reversed". Gives its sides."""
         request = self._request(
-            pb.ReviewChangeRequest, id=change_id, answer=_name(Answer, answer), reason=reason
+            pb.ReviewChangeRequest,
+            id=change_id,
+            answer=pb.Answer.Value(_name(Answer, answer)),
+            reason=reason,
         )
         return [decode(Memory, each) for each in (await self._send(request, retry=True)).memories]
 
