@@ -1,5 +1,6 @@
 """Ebbtide's speed against its own floor, and from a small store to a large one."""
 
+import asyncio
 import os
 import shutil
 import time
@@ -31,7 +32,7 @@ from .peers.measure import (
     write_rate,
 )
 from .recall_data import chatter
-from .timing_stores import STORE, TENANTS, prepared
+from .timing_stores import STORE, TENANTS, add_tenants, prepared
 
 # Upkeep yields to a stream of questions, so without an end to them it would take minutes.
 MOST_BUSY = 300
@@ -53,10 +54,13 @@ Ask = Callable[[str], object]
 
 
 @contextmanager
-def serving(plan: Plan, size: int) -> Iterator[Ebbtide]:
-    with _copy_of(prepared(plan, size)) as home, served(home) as system:
-        system.peek = False
-        yield system
+def serving(plan: Plan, size: int, *, with_tenants: bool = False) -> Iterator[Ebbtide]:
+    with _copy_of(prepared(plan, size)) as home:
+        if with_tenants:
+            asyncio.run(add_tenants(plan, home))
+        with served(home) as system:
+            system.peek = False
+            yield system
 
 
 def recalls(system: Ebbtide, plan: Plan, size: int) -> Figures:
@@ -133,7 +137,7 @@ def extras(plan: Plan, large_size: int) -> Figures:
         figures |= _upkeep(system, plan, "small", with_recall=True)
         figures["unjudged"] = write_rate(system, plan)["notes"]
     if large_size:
-        with serving(plan, large_size) as system:
+        with serving(plan, large_size, with_tenants=True) as system:
             system.judge, tenants = False, cycle(TENANTS)
 
             def ask(question: str) -> object:

@@ -5,6 +5,7 @@ Stores and figures are kept in WORK, so a run can be split: what is printed is t
 
 import argparse
 import json
+import signal
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,8 @@ TASKS = (
 
 
 def main() -> None:
+    # Postgres would outlive a run that was simply killed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     options = _options()
     plan = Plan(
         data=options.data.resolve(),

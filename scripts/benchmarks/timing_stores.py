@@ -8,8 +8,8 @@ import hashlib
 import pickle
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -70,6 +70,22 @@ def prepared(plan: Plan, size: int) -> Path:
     return home
 
 
+async def add_tenants(plan: Plan, home: Path) -> None:
+    async with _opened(home) as context:
+        read = await _read(context, plan)
+        for number, tenant in enumerate(TENANTS):
+            if not (await context.store.namespace(tenant)).sequence:
+                notes = read[number :: len(TENANTS)][:NOTES_A_TENANT]
+                await context.editor.edit(tenant, partial(_write, context, notes))
+
+
+@asynccontextmanager
+async def _opened(home: Path) -> AsyncIterator[Context]:
+    async with AsyncExitStack() as resources:
+        settings = Settings(home=home, neo4j=Neo4jSettings(uri=None))
+        yield await open_context(settings, wall_clock, resources)
+
+
 def _layout() -> str:
     """Changes with the graph's indexes and format, which a filled store would not follow."""
     files = sorted(Path(migrations.__file__).parent.rglob("*"))
@@ -83,9 +99,7 @@ async def _fill(plan: Plan, home: Path, size: int) -> None:
     def tell(progress: str) -> None:
         print(f"{home.name}, {time.perf_counter() - began:.0f} s: {progress}", flush=True)
 
-    async with AsyncExitStack() as resources:
-        settings = Settings(home=home, neo4j=Neo4jSettings(uri=None))
-        context = await open_context(settings, wall_clock, resources)
+    async with _opened(home) as context:
         read = await _read(context, plan)
         tell(f"{len(read):,} turns are read")
         # Each note takes one sequence number.
@@ -96,12 +110,6 @@ async def _fill(plan: Plan, home: Path, size: int) -> None:
             held += len(notes)
             if held % (10 * NOTES_A_DRAFT) == 0:
                 tell(f"{held:,} notes are written")
-        if size > plan.stored:
-            for number, tenant in enumerate(TENANTS):
-                if not (await context.store.namespace(tenant)).sequence:
-                    notes = read[number :: len(TENANTS)][:NOTES_A_TENANT]
-                    await context.editor.edit(tenant, partial(_write, context, notes))
-            tell(f"{len(TENANTS)} small namespaces are written")
         if violations := await find_violations(context.store.database, None):
             raise RuntimeError(f"{home} breaks the graph's invariants: {violations}")
         tell("the store passes its check")
