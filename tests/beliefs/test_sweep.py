@@ -2,6 +2,8 @@
 
 
 def test_rivals_beyond_a_writes_shortlist_are_retired_by_upkeep(memory):
+    # Or these restores would teach the namespace to retire less.
+    memory.update_policy(self_tuning=False)
     hosts = ["alder", "birch", "cedar", "hazel", "larch", "maple"]
     for host in hosts:
         for wrongly_retired in memory.remember(f"The build host is {host}.").retired:

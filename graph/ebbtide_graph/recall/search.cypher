@@ -18,9 +18,14 @@ LET by_words = COLLECT {
 }
 LET found = COLLECT {
   UNWIND lanes AS lane
+  // A search of the vector index is dear even when nothing passes its filter.
+  LET is_held = EXISTS {
+    UNWIND lane.states AS state
+    MATCH (m:Memory {namespace: $namespace, state: state}) USING INDEX SEEK m:Memory(namespace, state)
+  }
   // The index filter has no OR, so an optional subject takes a branch of its own.
   LET near = COLLECT {
-    WHEN $subject IS NULL THEN {
+    WHEN is_held AND $subject IS NULL THEN {
       MATCH (p:Passage)
         SEARCH p IN (VECTOR INDEX passage_meaning FOR $vector
           WHERE p.namespace = $namespace AND p.state IN lane.states
@@ -29,7 +34,7 @@ LET found = COLLECT {
           LIMIT $depth) SCORE AS score
       RETURN [p.memory_id, p.text, score] AS found
     }
-    ELSE {
+    WHEN is_held THEN {
       MATCH (p:Passage)
         SEARCH p IN (VECTOR INDEX passage_meaning FOR $vector
           WHERE p.namespace = $namespace AND p.subject = $subject AND p.state IN lane.states

@@ -26,6 +26,8 @@ PARTS = {
 # Few lines are shorter, so this bounds how many memories are read for a budget.
 TOKENS_IN_A_LINE = 24
 MOST_LINES = 400
+# Each part of a profile chooses among this many, so that one busy topic cannot hide the others.
+PROFILE_POOL = 300
 # One memory may take this share of the budget.
 LARGEST_SHARE = 0.4
 HISTORIES = 5
@@ -54,7 +56,7 @@ async def _profile(context: Context, question: Question) -> list[Chosen]:
     """What matters most comes first. The other parts then take turns at the room that is left."""
     store, name = context.store, question.namespace
     parts = await lookups.profile(
-        store.database, name, question.subject, question.where, context.clock(), question.limit * 2
+        store.database, name, question.subject, question.where, context.clock(), PROFILE_POOL
     )
     room = PAGE_BYTES // len(PARTS)
     ids = [each for part in parts.values() for each in await store.fitting(name, part, room)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ebbtide.core.context import Context
 from ebbtide.recall.rules import talk
+from ebbtide.recall.rules.excerpts import telling_part
 from ebbtide.recall.rules.query import Query
 from ebbtide.recall.rules.ranking import SMALLEST_STEP, by_total
 from ebbtide.recall.rules.relevance import Answer
@@ -72,6 +73,7 @@ async def odds_of_answering(context: Context, query: Query, answer: Answer) -> f
     coverage = query.coverage(text)
     if not answer.weak and coverage >= TRUSTED_COVERAGE:
         return ANSWERS
+    text = f"{answer.lead_in} {telling_part(query, candidate.matched_text)}".strip()
     [odds] = await context.answerer.score(query.text, [text])
     meaning = max(answer.parts["meaning"], ORDINARY if answer.lead_in else 0.0)
     return odds + FOR_MEANING * (meaning - ORDINARY) + FOR_COVERAGE * (coverage - ORDINARY)
