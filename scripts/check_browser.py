@@ -247,7 +247,8 @@ def check_picture(page: Page, view: View) -> None:
             [node.querySelector('circle.b-outline').getAttribute('fill'), node.textContent])"""
     )
     beliefs = ("Active", "Retired", "Compressed", "Suppressed", "Archived", "Transcript")
-    for label, words in ({each: [] for each in beliefs} | dict(view.nodes)).items():
+    for label in {*beliefs, *view.nodes}:
+        words = view.nodes.get(label, [])
         captions = [caption for colour, caption in drawn if LABEL_OF_COLOUR[colour] == label]
         problem = f"{view.name}: the {label} nodes are {captions}, not {words}"
         assert len(captions) == len(words), problem

@@ -163,7 +163,8 @@ def _in_turn(askers: Mapping[str, Ask], questions: Sequence[str]) -> Figures:
 
 def _upkeep(system: Ebbtide, plan: Plan, name: str, *, with_recall: bool) -> Figures:
     """The first batch warms upkeep's statements up, and the second is timed alone."""
-    client, figures = system.client(STORE), {}
+    client = system.client(STORE)
+    figures: Figures = {}
     # Both stores get the same new notes, which neither holds yet.
     turns = chatter(plan.data, plan.stored + 2 * plan.written)[plan.stored :]
     system.add(STORE, turns[: plan.written])

@@ -28,7 +28,7 @@ def as_beliefs(stream: Sequence[Line], embed: Embed) -> list[Line]:
         found = sorted(of_line[line_id], key=lambda x: float(embed(x.text) @ embed(belief.text)))
         return found[-1].id if found else None
 
-    relabelled = []
+    relabelled: list[Line] = []
     for (line, _), belief in zip(cut, beliefs, strict=True):
         enders = {x.ended_by: nearest(belief, x.ended_by) for x in belief.claims}
         touched = {*line.unsure, line.repeats} | {

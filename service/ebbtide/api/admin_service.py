@@ -127,7 +127,8 @@ class AdminService(AdminServiceServicer):
         if not (outage := self._database.outage):
             if self._consultant:
                 standing = await self._consultant.standing(_scope(request))
-                fields = asdict(standing) | {"resting_until": timestamp(standing.resting_until)}
+                fields = asdict(standing)
+                fields["resting_until"] = timestamp(standing.resting_until)
                 language_model = pb.LanguageModelStatus(**fields)
             found = await namespace_statuses(
                 self._database,

@@ -115,6 +115,7 @@ class Gate(ServerInterceptor):
         async def answer(given: Any, call: Call) -> Any:
             async with self._guard(method, call) as permit:
                 receive = partial(self._receive, permit, handler.request_deserializer)
+                request: Any
                 if handler.request_streaming:
                     request = (await receive(each, _patience(call)) async for each in given)
                 else:

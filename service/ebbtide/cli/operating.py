@@ -211,16 +211,14 @@ def _size_view(found: SizeLimit) -> Iterator[RenderableType]:
 
 
 def _status_view(found: Status, address: str) -> Iterator[RenderableType]:
+    model = found.language_model
+    optional = [("Language model", plain(_in_words(model)))] if model else []
     yield columns(
         ["Service", plain(f"{found.version} at {address}, since {local_time(found.started_at)}")],
         ["Store", plain(found.outage or f"up, format {found.store_format}")],
         ["Embedder", plain(found.embedder)],
         ["Upkeep", "on" if found.upkeep else "off"],
-        *(
-            [["Language model", plain(_in_words(found.language_model))]]
-            if found.language_model
-            else []
-        ),
+        *optional,
     )
     rows = []
     for each in found.namespaces:

@@ -41,7 +41,8 @@ class Sitting:
 
 
 def sittings(found: Iterable[Found], left_out: Counter[str]) -> list[Sitting]:
-    dated, undated = [], []
+    dated: list[Found] = []
+    undated: list[Found] = []
     for each in found:
         if turns := each.conversation.turns:
             (dated if turns[0].at else undated).append(each)
