@@ -132,7 +132,11 @@ def tell_a_story(memory: Client) -> Iterator[View]:
     yield View(
         "entity",
         ["web01"],
-        {"Entity": ["web01", "web02"], "Active": ["Fedora", "mirror"], "Retired": ["Debian"]},
+        {
+            "Entity": ["web01", "web02", "Debian", "Fedora"],
+            "Active": ["Fedora", "mirror"],
+            "Retired": ["Debian"],
+        },
         [["web01", "showing 3 of 3"], ["Debian", f"{days_ago(15):%Y-%m-%d}"]],
     )
     yield CHANGES

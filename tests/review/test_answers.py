@@ -77,6 +77,7 @@ def test_settling_a_dispute_keeps_the_other_facts_of_the_loser(memory, literal_j
 def test_keeping_both_ends_only_the_dispute_between_them(memory, literal_judge):
     memory.update_policy(judge_retires=False)
     alder, birch, cedar = write(memory, ALDER, BIRCH, CEDAR)
+    memory.maintain()
     kept = memory.keep_both(birch, alder)
 
     assert [(each.id, each.disputed_by) for each in kept] == [(birch, [cedar]), (alder, [cedar])]
