@@ -97,7 +97,7 @@ def test_verdicts(judge, earlier, later, relation):
         ("Talking of my budget, I spent £3 on tea.", "I paid £4 for tea.", True),
         ("We work to a £900 budget.", "We work to a £400 budget.", False),
         ("The mayor of Ayr is Jo Kerr.", "The mayor of Rye is Al Penn.", True),
-        ("Paid £6 for parking.", "Correction: I paid £8 for parking.", False),
+        ("Paid £6 for parking.", "Correction: I paid £8 for parking, not £6.", False),
         ("I paid £900 rent.", "I just paid £950 rent.", True),
         ("Quota raised to 50.", "Quota raised to 80.", False),
         ("The gateway is 10.0.0.1.", "The gateway is 10.0.0.2.", False),
