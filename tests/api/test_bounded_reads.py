@@ -112,7 +112,7 @@ def test_an_erasure_reads_old_questions_once_and_not_for_each_page(
 
 def test_the_events_about_a_memory_are_looked_up_among_many(memory, cypher, endpoint, service):
     first, second, third = (memory.remember(x, key="k", judge=False).memory.id for x in "abc")
-    memory.remember_many({"text": f"Bay {n} is free.", "judge": False} for n in range(200))
+    memory.remember_many({"text": f"Bay {n}.", "key": "bay", "judge": False} for n in range(200))
 
     async def name_the_first_two_by_an_edge_alone(draft):
         [_, other] = await draft.load([first, third])
