@@ -17,6 +17,7 @@ from ebbtide.reading.wording import (
 # A turn with more is a pasted text. The rest of it is still found as the turn.
 MOST_BELIEFS = 32
 LONGEST_QUOTATION = 240
+SHORT_REPLY_WORDS = 6
 # How many turns back a pronoun may reach.
 TURNS_IN_REACH = 6
 FENCE = "```"
@@ -71,9 +72,21 @@ def beliefs_in(turn: Spoken, asked: Reading | None, earlier: Sequence[Spoken]) -
     cuts = []
     for start, end, leans in _runs_of_facts(turn.reading)[:MOST_BELIEFS]:
         own = turn.reading.part(start, end)
+        leans = leans or _leans_unmarked(own, _before(turn.reading, start), asked)
         own = replace(own, is_spoken=True).labelled(label_for(turn.speaker))
         cuts.append(_with_context(own, start, turn, asked, earlier) if leans else Cut(own))
     return cuts
+
+
+def _before(turn: Reading, start: int) -> Reading | None:
+    return turn.part(0, start) if turn.text[:start].strip() else None
+
+
+def _leans_unmarked(own: Reading, before: Reading | None, asked: Reading | None) -> bool:
+    """A short reply leans on its question, and a pronoun on a request that names something."""
+    if before is None:
+        return asked is not None and len(own.text.split()) <= SHORT_REPLY_WORDS
+    return points(own.text) and bool(before.names) and not before.facts
 
 
 def _runs_of_facts(turn: Reading) -> list[tuple[int, int, bool]]:
@@ -86,7 +99,7 @@ def _runs_of_facts(turn: Reading) -> list[tuple[int, int, bool]]:
             continue
         first, end = facts[0], facts[-1].end
         leans = first.leans or opens_by_pointing(turn.words_of(first))
-        if leans and runs and runs[-1][1] == first.start:
+        if runs and runs[-1][1] == first.start and (leans or points(turn.words_of(first))):
             runs[-1] = runs[-1][0], end, runs[-1][2]
         else:
             runs.append((first.start, end, leans))
@@ -105,8 +118,13 @@ def _with_context(
 ) -> Cut:
     parts: list[tuple[Reading, Spoken]] = []
     opening = own.words_of(own.claims[0]).removeprefix(label_for(turn.speaker))
-    if not asked or opens_by_pointing(opening) or points(asked.text):
-        before = [(turn.reading.part(0, start), turn)] if turn.reading.text[:start].strip() else []
+    if (
+        (start and points(own.text))
+        or not asked
+        or opens_by_pointing(opening)
+        or points(asked.text)
+    ):
+        before = [(opened, turn)] if (opened := _before(turn.reading, start)) else []
         before += [(x.reading, x) for x in reversed(earlier) if x.speaker == turn.speaker]
         found = ((sentence, said) for text, said in before for sentence in _antecedents(text))
         parts += [antecedent] if (antecedent := next(found, None)) else []

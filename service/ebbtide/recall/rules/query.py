@@ -13,7 +13,7 @@ from ebbtide_graph.words import compounds, stem, terms, words
 _UNCAPITALISED = regex.compile(r"\b\p{Ll}+\b")
 _BEFORE = regex.compile(r"\b(?:before|prior to)\b([^,.;?!]{0,80})", regex.IGNORECASE)
 _FORMER = regex.compile(
-    r"\b(?:previous(?:ly)?|former(?:ly)?|use to|used to be|(?:I|we|he|she|they) used to)\b",
+    r"\b(?:previous(?:ly)?|former(?:ly)?|used? to be|(?:I|we|he|she|they) used to)\b",
     regex.IGNORECASE,
 )
 _HOW_MANY = regex.compile(
