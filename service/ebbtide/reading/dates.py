@@ -14,6 +14,8 @@ DAY = timedelta(days=1)
 # People tell of a thing in the days after it, and seldom more than a day ahead.
 HALF_LIFE_AFTER = timedelta(days=4)
 HALF_LIFE_BEFORE = timedelta(days=1)
+# A note of the day itself leads one of the next morning.
+JUST_OUTSIDE = 0.8
 # How far back a date without a year may lie.
 YEARS_BACK = 8
 # A state that names a date without a year means the coming one, unless the last is this recent.
@@ -134,7 +136,8 @@ def closeness(spans: Sequence[Span], seconds: float) -> float:
         )
         for span in spans
     )
-    return float(0.5 ** min(halvings, default=float("inf")))
+    least = min(halvings, default=float("inf"))
+    return JUST_OUTSIDE * 0.5**least if least else 1.0
 
 
 def _calendar_dates(text: str, now: datetime) -> Iterator[list[Span]]:
