@@ -210,6 +210,14 @@ def test_erasing_a_claim_takes_its_turn_for_good_and_spares_the_other_claims(mem
     assert memory.check().violations == []
 
 
+def test_an_erased_claim_leaves_a_later_one_of_its_turn_that_quoted_it(memory):
+    said = "My doctor is Wim Achterberg. Can you write a reminder? He works in Ghent."
+    doctor, where = memory.remember_conversation([user(said)]).claims
+    assert "Achterberg" in where.memory.text
+    memory.erase(doctor.memory.id)
+    assert texts(memory.list()) == ["He works in Ghent."] and memory.check().violations == []
+
+
 def test_erasing_a_turn_takes_its_claims_and_its_words_from_those_that_quote_it(memory, cypher):
     turns = [assistant("What are the payment terms at Quillfeather?"), user("45 days")]
     asked, answered = memory.remember_conversation(turns).turns

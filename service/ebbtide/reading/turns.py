@@ -33,7 +33,7 @@ class Spoken:
 
 @dataclass(frozen=True, slots=True)
 class Cut:
-    """A belief: a turn's own words, after the words of the earlier turns that they lean on."""
+    """A belief: a turn's own words, after the earlier words that they lean on."""
 
     reading: Reading
     quoted: tuple[Spoken, ...] = ()
@@ -133,7 +133,7 @@ def _with_context(
     reading = Reading.joined([*(each.as_talk() for each, _ in parts), own])
     # So that the facts keep their context when they come apart.
     topic = (0, len(reading.text) - len(OMISSION + own.text)) if parts else own.topic
-    quoted = tuple(dict.fromkeys(said for _, said in parts if said is not turn))
+    quoted = tuple(dict.fromkeys(said for _, said in parts))
     return Cut(replace(reading, topic=topic), quoted)
 
 
