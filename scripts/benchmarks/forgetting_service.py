@@ -32,7 +32,7 @@ class Bench:
 
     def connect(self, namespace: str) -> Client:
         service = self.service
-        return Client(namespace, address=service.address, api_key=service.api_key, timeout=600)
+        return Client(namespace, address=service.address, api_key=service.api_key)
 
     def idle(self, span: timedelta, steps: int) -> None:
         """Lets time pass, with the loop taking the turns that fall due."""
