@@ -14,6 +14,7 @@ from ebbtide.recall.rules.relevance import Answer
 from ebbtide_graph.entities.lookups import Belief, Known, Named
 from ebbtide_graph.entities.names import key_of, key_words, relative_key
 from ebbtide_graph.records import Kind
+from ebbtide_graph.words import stem
 
 MOST_BELIEFS = 4
 # The paths that go on at each hop, the names that each leaves by, and the beliefs behind a name.
@@ -27,7 +28,8 @@ MATCHES_READ = 60
 SEEDS = 3
 SEED_SHARE = 0.7
 # A belief that reads as an answer ends the search, unless it lacks more of the question's words.
-MAY_LACK = 1
+MAY_LACK = 3
+MAY_LACK_WITH_A_NAME = 1
 
 # A path's strength starts at 1. Each of these is the share that it keeps:
 # on a hop, by how many of the question's words it still lacks;
@@ -92,7 +94,7 @@ class Exit(NamedTuple):
 
 def seeds(query: Query, answers: Sequence[Answer], sure: Answer | None) -> list[Answer]:
     """The best beliefs. None, if one of them answers alone."""
-    if sure and (sure.is_sure or (_may_be_passed(sure) and len(_lacks(query, sure)) <= MAY_LACK)):
+    if sure and (sure.is_sure or _has_enough_words(query, sure)):
         return []
     beliefs = [each for each in by_total(answers) if _may_be_passed(each)][:SEEDS]
     if not all(_lacks(query, each) for each in beliefs):
@@ -319,6 +321,13 @@ def _may_be_passed(answer: Answer) -> bool:
     facts = answer.candidate.facts
     is_belief = facts.kind != Kind.ABSTRACTION and not talk.is_talk(facts)
     return is_belief and not (facts.forgotten or answer.held_then)
+
+
+def _has_enough_words(query: Query, answer: Answer) -> bool:
+    lacking = _lacks(query, answer)
+    if lacking.isdisjoint(map(stem, query.capitalised)):
+        return len(lacking) <= MAY_LACK
+    return _may_be_passed(answer) and len(lacking) <= MAY_LACK_WITH_A_NAME
 
 
 def _lacks(query: Query, answer: Answer) -> frozenset[str]:
