@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from ebbtide_graph.recall.search import Scope, search
+from ebbtide_graph.recall.search import Lane, Scope, search
 from ebbtide_graph.records import Kind, Memory, Passage, State, Usage, new_id
 
 SIZES = (1, 3, 8, 40, 1200)
@@ -78,7 +78,7 @@ class Mirror:
             if memory.state in scope.states and scope.subject in (None, memory.subject)
         }
         database = self.context.store.database
-        found = self.service.run(search(database, scope, query, [], depth=DEPTH, seeds=0))
+        found = self.service.run(search(database, [Lane(scope, DEPTH)], query, {}))
         cosines = {memory_id: each.cosine for memory_id, each in found.candidates.items()}
         assert len(cosines) == min(DEPTH, len(exact))
         assert cosines == pytest.approx({each: exact.get(each) for each in cosines}, abs=1e-4)

@@ -37,7 +37,6 @@ class Eraser:
         self._database = context.store.database
 
     async def by_id(self, namespace: str, target_id: str, *, dry_run: bool = False) -> Erased:
-        await self._context.usage.flush()
         quoters = await self._quoters(namespace)
 
         async def erase(draft: Draft) -> Erased:
@@ -110,6 +109,7 @@ class Eraser:
 
     async def _quoters(self, namespace: str) -> Quoters:
         """The one long read comes before the namespace's turn is taken, so writers go on."""
+        await self._context.usage.flush()
         quoters = Quoters(self._context, namespace)
         await quoters.catch_up()
         return quoters

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ebbtide.reading.claims import Reading
 from ebbtide.reading.wording import FUNCTION_WORDS, topic_words
 from ebbtide.recall.rules import forms, talk
 from ebbtide.recall.rules.query import Query
@@ -28,6 +29,7 @@ MATCHES_READ = 60
 SEEDS = 3
 SEED_SHARE = 0.7
 # A belief that reads as an answer ends the search, unless it lacks more of the question's words.
+# It may lack fewer if it misses one of the question's names, or has another.
 MAY_LACK = 3
 MAY_LACK_WITH_A_NAME = 1
 
@@ -325,9 +327,16 @@ def _may_be_passed(answer: Answer) -> bool:
 
 def _has_enough_words(query: Query, answer: Answer) -> bool:
     lacking = _lacks(query, answer)
-    if lacking.isdisjoint(map(stem, query.capitalised)):
+    if lacking.isdisjoint(map(stem, query.capitalised)) and not _names_more(query, answer):
         return len(lacking) <= MAY_LACK
     return _may_be_passed(answer) and len(lacking) <= MAY_LACK_WITH_A_NAME
+
+
+def _names_more(query: Query, answer: Answer) -> bool:
+    """A name that the question lacks may be the way on."""
+    text, stored = answer.candidate.text, answer.candidate.facts.reading
+    names = Reading.from_stored(text, stored).names if stored else ()
+    return any(not topic_words(text[start:end]) <= query.topics for start, end in names)
 
 
 def _lacks(query: Query, answer: Answer) -> frozenset[str]:

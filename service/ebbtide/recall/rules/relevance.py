@@ -91,7 +91,7 @@ def _match_text(
     best = max(found.candidates.values(), key=lambda each: each.keywords, default=None)
     scale = 0.0
     if best and best.keywords:
-        scale = KEYWORDS * max(query.coverage(best.worded_text), 0.2) / best.keywords
+        scale = KEYWORDS * max(query.coverage(best.worded_text), 0.25) / best.keywords
     for answer in answers.values():
         candidate = answer.candidate
         text = candidate.matched_text
