@@ -10,7 +10,7 @@ from ebbtide.settings import DEFAULT_RERANKER
 
 WEIGHTS = Path(__file__).with_name("weights")
 # Raise this when the same weights would be built differently.
-BUILD_FORMAT = 2
+BUILD_FORMAT = 3
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,8 +36,9 @@ def _bert(graph: Graph, config: Mapping[str, Any]) -> str:
     scale = np.array((config["hidden_size"] / graph.heads) ** -0.5, np.float32)
     for depth in range(config["num_hidden_layers"]):
         layer = f"bert.encoder.layer.{depth}"
+        rounded = graph.rounded(hidden)
         query, key, value = (
-            graph.by_head(graph.dense(f"{layer}.attention.self.{part}", hidden))
+            graph.by_head(graph.dense(f"{layer}.attention.self.{part}", rounded))
             for part in ("query", "key", "value")
         )
         scores = op("Mul", op("MatMul", query, graph.flipped(key)), scale)
@@ -73,7 +74,8 @@ def _deberta(
     for depth in range(config["num_hidden_layers"]):
         layer = f"encoder.layer.{depth}"
         names = [f"{layer}.attention.self.{part}_proj" for part in ("query", "key", "value")]
-        query, key, value = (graph.by_head(graph.dense(each, hidden)) for each in names)
+        rounded = graph.rounded(hidden)
+        query, key, value = (graph.by_head(graph.dense(each, rounded)) for each in names)
         scores = op(
             "Sum",
             op("MatMul", query, graph.flipped(key)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -14,9 +14,19 @@ Array = NDArray[Any]
 # Without VNNI, x86 adds each two products of a weight and an input in 16 bits. Weights that span
 # more than 7 bits can overflow there, and only there.
 LARGEST_WEIGHT = 64
-# Each run of this many weights or inputs has its own scale. With one scale for a whole text, a
-# few outliers cost DeBERTa most of its precision.
-BLOCK = 128
+# GELU gives nothing below this, so its results can use nearly all of a byte for what is above 0.
+LEAST_GELU = -0.17
+GELU_ZERO = 24
+
+
+class Rounded(NamedTuple):
+    """States as bytes. Each token has its own scale, or a few outliers would cost all precision."""
+
+    values: str
+    scales: str
+    zero: int
+    # What each channel was divided by first.
+    spreads: Array | float = 1.0
 
 
 class Graph:
@@ -28,6 +38,7 @@ class Graph:
         self._epsilon: float = config["layer_norm_eps"]
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
+        self._spreads: dict[str, Array] = {}
 
     def op(self, kind: str, *inputs: str | Array | list[int] | int, **attributes: Any) -> str:
         result = f"{kind}_{len(self._nodes)}"
@@ -40,22 +51,31 @@ class Graph:
         rows = self.op("Cast", self.op("Gather", table, ids), to=TensorProto.FLOAT)
         return self.op("Mul", rows, self.op("Gather", scales[:, None], ids))
 
-    def dense(self, layer: str, states: str) -> str:
+    def rounded(self, states: str) -> Rounded:
+        spreads = self._spreads.get(states)
+        if spreads is not None:
+            states = self.op("Mul", states, 1 / spreads)
+        largest = self.op("ReduceMax", self.op("Abs", states), [1], keepdims=0)
+        rounded = self._in_bytes(states, largest, 128)
+        return rounded if spreads is None else rounded._replace(spreads=spreads)
+
+    def dense(self, layer: str, states: Rounded) -> str:
         weight, bias = self._weight_and_bias(layer)
-        outputs, inputs = weight.shape
-        whole, scales = _quantized(weight.reshape(-1, BLOCK), LARGEST_WEIGHT)
-        stored = (whole.view(np.uint8) + LARGEST_WEIGHT).reshape(outputs, -1, BLOCK)
-        zeros = np.full(len(scales), LARGEST_WEIGHT, np.uint8)
-        sizes = {"K": inputs, "N": outputs, "bits": 8, "block_size": BLOCK}
-        operands = states, stored, scales, zeros, "", bias
-        return self.op("MatMulNBits", *operands, domain="com.microsoft", accuracy_level=4, **sizes)
+        whole, scales = _quantized(weight * states.spreads, LARGEST_WEIGHT)
+        one, zero = np.array(1, np.float32), np.array(states.zero, np.uint8)
+        operands = states.values, whole.T, one, scales, zero
+        product = self.op("MatMulIntegerToFloat", *operands, domain="com.microsoft")
+        return self.op("Add", self.op("Mul", product, states.scales), bias)
 
     def exact_dense(self, layer: str, states: str) -> str:
         return self.op("Gemm", states, *self._weight_and_bias(layer), transB=1)
 
     def norm(self, layer: str, states: str) -> str:
         scale, bias = self._weight_and_bias(layer)
-        return self.op("LayerNormalization", states, scale, bias, epsilon=self._epsilon)
+        normed = self.op("LayerNormalization", states, scale, bias, epsilon=self._epsilon)
+        # Channels that run large hand half of their excess to the weights, as in SmoothQuant.
+        self._spreads[normed] = np.sqrt(2 * np.abs(scale) + np.abs(bias))
+        return normed
 
     def by_head(self, states: str) -> str:
         return self.op("Transpose", self.op("Reshape", states, [0, self.heads, -1]), perm=[1, 0, 2])
@@ -67,9 +87,12 @@ class Graph:
         """The rest of a layer, once each token has scored every other."""
         mixed = self.op("MatMul", self.op("Softmax", scores), values)
         context = self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), [0, -1])
-        attended = self._residual(f"{layer}.attention.output", context, hidden)
-        widened = self.op("Gelu", self.dense(f"{layer}.intermediate.dense", attended))
-        return self._residual(f"{layer}.output", widened, attended)
+        attended = self._residual(f"{layer}.attention.output", self.rounded(context), hidden)
+        widened = self.op("Gelu", self.dense(f"{layer}.intermediate.dense", self.rounded(attended)))
+        least_top = np.array(-LEAST_GELU * (255 - GELU_ZERO) / GELU_ZERO, np.float32)
+        largest = self.op("Max", self.op("ReduceMax", widened, [1], keepdims=0), least_top)
+        narrowed = self._in_bytes(widened, largest, GELU_ZERO)
+        return self._residual(f"{layer}.output", narrowed, attended)
 
     def save(self, path: Path, inputs: list[str], outputs: list[str]) -> None:
         graph = helper.make_graph(
@@ -82,7 +105,13 @@ class Graph:
         operators = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         onnx.save(helper.make_model(graph, opset_imports=operators, ir_version=9), path)
 
-    def _residual(self, block: str, states: str, skipped: str) -> str:
+    def _in_bytes(self, states: str, largest: str, zero: int) -> Rounded:
+        scales = self.op("Div", largest, np.array(255 - zero, np.float32))
+        zeros = self.op("Expand", np.array(zero, np.uint8), self.op("Shape", scales))
+        values = self.op("QuantizeLinear", states, scales, zeros, axis=0)
+        return Rounded(values, self.op("Unsqueeze", scales, [1]), zero)
+
+    def _residual(self, block: str, states: Rounded, skipped: str) -> str:
         total = self.op("Add", self.dense(f"{block}.dense", states), skipped)
         return self.norm(f"{block}.LayerNorm", total)
 
