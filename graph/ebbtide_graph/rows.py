@@ -1,7 +1,7 @@
 """Turns records into Cypher parameters, and rows into records."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
 from datetime import UTC, datetime
 from enum import Enum
@@ -72,6 +72,11 @@ def times_apart(row: Row) -> Row:
     """The same, for a statement that does not know which properties are times."""
     times = _times(row)
     return {"properties": {name: row[name] for name in row if name not in times}, "times": times}
+
+
+def strings(values: Iterable[str]) -> list[str]:
+    """An empty list has another type, for which Neo4j would plan the statement again."""
+    return [*values] or [""]
 
 
 def packed(vector: Vector) -> bolt.Vector:

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ebbtide.api.connecting import connect
 from ebbtide.api.startup import open_context
 from ebbtide.beliefs import evidence
 from ebbtide.core.context import Context, wall_clock
@@ -83,7 +84,7 @@ async def add_tenants(plan: Plan, home: Path) -> None:
 async def _opened(home: Path) -> AsyncIterator[Context]:
     async with AsyncExitStack() as resources:
         settings = Settings(home=home, neo4j=Neo4jSettings(uri=None))
-        yield await open_context(settings, wall_clock, resources)
+        yield await open_context(settings, wall_clock, connect(settings, resources), resources)
 
 
 def _layout() -> str:

@@ -16,7 +16,7 @@ from grpc_status import rpc_status
 from ebbtide import AsyncClient, errors, limits
 from ebbtide.api import memory_service, rates
 from ebbtide.api.admission import Places
-from ebbtide.api.service import _serve_metrics
+from ebbtide.api.opening import _serve_metrics
 from ebbtide.ingest import writer
 from ebbtide.v1 import memory_pb2 as pb
 from ebbtide.v1.memory_pb2_grpc import MemoryServiceStub

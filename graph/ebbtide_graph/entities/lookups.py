@@ -8,7 +8,7 @@ from ebbtide_graph.database import Database
 from ebbtide_graph.recall.keywords import lucene_query
 from ebbtide_graph.recall.search import Scope
 from ebbtide_graph.records import Condition, Vector
-from ebbtide_graph.rows import packed, to_row
+from ebbtide_graph.rows import packed, strings, to_row
 from ebbtide_graph.words import stem, words
 
 # With this many longer forms a name is ambiguous, whatever they are.
@@ -71,9 +71,9 @@ async def look_up(
     [row] = await database.read(
         "entities/look_up",
         **scope.parameters(),
-        keys=list(keys),
-        phrases=list(phrases),
-        ids=memory_ids,
+        keys=strings(keys),
+        phrases=strings(phrases),
+        ids=strings(memory_ids),
         most_forms=MOST_FORMS,
         forms_read=FORMS_READ,
         most_twins=MOST_TWINS,

@@ -5,7 +5,7 @@ LET lanes = [lane IN $lanes | lane {
   ends_after: datetime(lane.ends_after), ends_by: datetime(lane.ends_by)
 }]
 LET by_words = COLLECT {
-  FILTER $keywords IS NOT NULL
+  FILTER $keywords <> ''
   CALL db.index.fulltext.queryNodes('passage_terms', $keywords, {limit: $keyword_reach})
   YIELD node AS p, score
   WHERE score > 0 AND p.namespace = $namespace AND ($subject IS NULL OR p.subject = $subject)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ebbtide_graph.database import Database, Row
 from ebbtide_graph.recall.keywords import lucene_query
 from ebbtide_graph.records import END_OF_TIME, Condition, State, Vector
-from ebbtide_graph.rows import packed, times_as_text, to_row
+from ebbtide_graph.rows import packed, strings, times_as_text, to_row
 
 START_OF_TIME = datetime(1, 1, 1, tzinfo=UTC)
 # The full-text index cannot filter, so this many of its hits are read to find those in scope.
@@ -162,12 +162,12 @@ async def search(
             for number, each in enumerate(lanes)
         ],
         vector=packed(vector),
-        keywords=lucene_query(weights, scope.namespace, scope.subject),
+        keywords=lucene_query(weights, scope.namespace, scope.subject) or "",
         keyword_reach=max(KEYWORD_REACH, depth),
         depth=depth,
         keyword_depth=KEYWORD_SURPLUS * depth,
         fan_out=FAN_OUT,
-        also=list(also),
+        also=strings(also),
     )
     near, worded = ([each for lane in row["lanes"] for each in lane[at]] for at in (0, 1))
     candidates = {each[1]: Candidate(_facts(each[1:])) for each in row["memories"]}

@@ -7,7 +7,8 @@ from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ebbtide.api.service import Service, open_service
+from ebbtide.api.opening import open_service
+from ebbtide.api.service import Service
 from ebbtide.core.context import Clock, Context, wall_clock
 from ebbtide.settings import Settings
 

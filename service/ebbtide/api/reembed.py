@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 from ebbtide.admin.reembed import reembed
-from ebbtide.api.startup import connect, naming_the_cause
+from ebbtide.api.connecting import connect, naming_the_cause
 from ebbtide.api.watch import LOOK_EVERY_SECONDS
 from ebbtide.models.embedder import load_embedder
 from ebbtide.settings import Settings

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from ebbtide.api.service import open_service
+from ebbtide.api.opening import open_service
 from ebbtide.core.context import wall_clock
 from ebbtide.logs import log_to_stderr
 from ebbtide.settings import Settings

@@ -1,11 +1,8 @@
 """Puts the service together, and takes it apart in the reverse order."""
 
 import logging
-import os
 import secrets
-import stat
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -13,21 +10,19 @@ from pathlib import Path
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
-from prometheus_client import start_http_server
 
 from ebbtide import limits
 from ebbtide.admin.erase import Eraser
 from ebbtide.api.admin_service import AdminService
+from ebbtide.api.connecting import naming_the_cause, run_in_background
 from ebbtide.api.gate import Gate
 from ebbtide.api.keyring import Keyring
-from ebbtide.api.listening import choose_address, host_of, tls_credentials
-from ebbtide.api.llm_settings import check_llm_settings
+from ebbtide.api.listening import host_of
 from ebbtide.api.memory_service import MemoryService
 from ebbtide.api.review_service import ReviewService
-from ebbtide.api.startup import naming_the_cause, open_context, run_in_background
 from ebbtide.api.upkeep_service import UpkeepService
 from ebbtide.api.watch import watch_store
-from ebbtide.core.context import Clock, Context
+from ebbtide.core.context import Context
 from ebbtide.errors import FailedPreconditionError
 from ebbtide.home import ADDRESS_FILE, API_KEY_FILE
 from ebbtide.ingest.writer import Writer
@@ -71,69 +66,66 @@ class Service:
     consultant: Consultant | None
 
 
-@asynccontextmanager
-async def open_service(settings: Settings, clock: Clock) -> AsyncIterator[Service]:
-    credentials = tls_credentials(settings)
-    check_llm_settings(settings)
-    wanted_address = choose_address(settings.address)
-    async with AsyncExitStack() as resources:
-        if settings.metrics_port:
-            _serve_metrics(settings.metrics_host, settings.metrics_port, resources)
-        with naming_the_cause():
-            _make_private(settings.home)
-            context = await open_context(settings, clock, resources)
-            api_key = _admin_key(settings)
-        keyring = Keyring(context.store.database, api_key, clock)
-        eraser = Eraser(context)
-        run_in_background(eraser.keep_resuming(), resources)
-        writer = Writer(context)
-        resources.push_async_callback(writer.close)
-        loop = Loop(
-            context,
-            tick=timedelta(seconds=settings.upkeep_tick_seconds),
-            lease_length=timedelta(seconds=settings.upkeep_lease_seconds),
-            share=settings.upkeep_share,
-        )
-        if settings.upkeep:
-            run_in_background(loop.keep_going(), resources)
-        consultant = _consultant(context, settings, resources)
+async def assemble(
+    settings: Settings,
+    context: Context,
+    wanted_address: str,
+    credentials: grpc.ServerCredentials | None,
+    resources: AsyncExitStack,
+) -> Service:
+    with naming_the_cause():
+        api_key = _admin_key(settings)
+    keyring = Keyring(context.store.database, api_key, context.clock)
+    eraser = Eraser(context)
+    run_in_background(eraser.keep_resuming(), resources)
+    writer = Writer(context)
+    resources.push_async_callback(writer.close)
+    loop = Loop(
+        context,
+        tick=timedelta(seconds=settings.upkeep_tick_seconds),
+        lease_length=timedelta(seconds=settings.upkeep_lease_seconds),
+        share=settings.upkeep_share,
+    )
+    if settings.upkeep:
+        run_in_background(loop.keep_going(), resources)
+    consultant = _consultant(context, settings, resources)
 
-        server = grpc.aio.server(
-            interceptors=[Gate(keyring, settings.most_calls)],
-            options=[
-                ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
-                # Otherwise two services can share a port, and each gets some of the calls.
-                ("grpc.so_reuseport", 0),
-                # By default gRPC drops a client that pings more often than every five minutes.
-                ("grpc.http2.min_ping_interval_without_data_ms", 250),
-                ("grpc.keepalive_permit_without_calls", 1),
-                # Its own pings end the streams of a client that has vanished.
-                ("grpc.keepalive_time_ms", 60_000),
-                ("grpc.http2.max_pings_without_data", 0),
-            ],
-        )
-        memory_pb2_grpc.add_MemoryServiceServicer_to_server(MemoryService(context, writer), server)
-        review_pb2_grpc.add_ReviewServiceServicer_to_server(ReviewService(context), server)
-        upkeep_pb2_grpc.add_UpkeepServiceServicer_to_server(UpkeepService(loop), server)
-        admin_pb2_grpc.add_AdminServiceServicer_to_server(
-            AdminService(context, eraser, keyring, settings.upkeep, consultant), server
-        )
-        health_service = await _add_health(server, context, resources)
-        reflection.enable_server_reflection(
-            [*SERVICE_NAMES, health.SERVICE_NAME, reflection.SERVICE_NAME], server
-        )
+    server = grpc.aio.server(
+        interceptors=[Gate(keyring, settings.most_calls)],
+        options=[
+            ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
+            # Otherwise two services can share a port, and each gets some of the calls.
+            ("grpc.so_reuseport", 0),
+            # By default gRPC drops a client that pings more often than every five minutes.
+            ("grpc.http2.min_ping_interval_without_data_ms", 250),
+            ("grpc.keepalive_permit_without_calls", 1),
+            # Its own pings end the streams of a client that has vanished.
+            ("grpc.keepalive_time_ms", 60_000),
+            ("grpc.http2.max_pings_without_data", 0),
+        ],
+    )
+    memory_pb2_grpc.add_MemoryServiceServicer_to_server(MemoryService(context, writer), server)
+    review_pb2_grpc.add_ReviewServiceServicer_to_server(ReviewService(context), server)
+    upkeep_pb2_grpc.add_UpkeepServiceServicer_to_server(UpkeepService(loop), server)
+    admin_pb2_grpc.add_AdminServiceServicer_to_server(
+        AdminService(context, eraser, keyring, settings.upkeep, consultant), server
+    )
+    health_service = await _add_health(server, context, resources)
+    reflection.enable_server_reflection(
+        [*SERVICE_NAMES, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+    )
 
-        address = _bind(server, wanted_address, credentials)
-        await server.start()
-        resources.push_async_callback(server.stop, GRACE_SECONDS)
-        resources.push_async_callback(health_service.enter_graceful_shutdown)
-        address_file = settings.home / ADDRESS_FILE
-        address_file.write_text(address)
-        resources.callback(_withdraw, address_file, address)
-        log.info("The service is ready.", extra={"address": address, "tls": bool(credentials)})
-        yield Service(
-            address=address, api_key=api_key, context=context, loop=loop, consultant=consultant
-        )
+    address = _bind(server, wanted_address, credentials)
+    await server.start()
+    resources.push_async_callback(server.stop, GRACE_SECONDS)
+    resources.push_async_callback(health_service.enter_graceful_shutdown)
+    address_file = settings.home / ADDRESS_FILE
+    address_file.write_text(address)
+    resources.callback(_withdraw, address_file, address)
+    log.info("The service is ready.", extra={"address": address, "tls": bool(credentials)})
+    return Service(
+        address=address, api_key=api_key, context=context, loop=loop, consultant=consultant
+    )
 
 
 def _consultant(
@@ -174,25 +166,6 @@ def _bind(server: grpc.aio.Server, wanted: str, credentials: grpc.ServerCredenti
         raise FailedPreconditionError(
             f"Cannot listen on {wanted}: it was taken while the service started."
         ) from error
-
-
-def _serve_metrics(host: str, port: int, resources: AsyncExitStack) -> None:
-    try:
-        server, _ = start_http_server(port, addr=host.strip("[]"))
-    except OSError as error:
-        raise FailedPreconditionError(
-            f"Cannot serve metrics on port {port} of {host}: {error.strerror}. Choose another with "
-            "EBBTIDE_METRICS_PORT or EBBTIDE_METRICS_HOST."
-        ) from error
-    resources.callback(server.server_close)
-    resources.callback(server.shutdown)
-
-
-def _make_private(home: Path) -> None:
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # A folder that others share, such as /tmp, is not ours to close. What is put in it is private.
-    if home.stat().st_uid == os.getuid() and not home.stat().st_mode & stat.S_ISVTX:
-        home.chmod(0o700)
 
 
 def _withdraw(address_file: Path, address: str) -> None:

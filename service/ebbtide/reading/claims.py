@@ -157,6 +157,12 @@ class Reading:
     def topics(self) -> set[str]:
         return topic_words(self.excerpt(self.facts))
 
+    @cached_property
+    def quotation(self) -> str:
+        """The earlier statement that it leans on, if it was cut from a turn. Not a question."""
+        context = self.text[: self.facts[0].start] if self.is_spoken and self.facts else ""
+        return next((x for x in context.split(OMISSION)[:-1] if not x.endswith("?")), "")
+
     def words_of(self, claim: Claim) -> str:
         return self.text[claim.start : claim.end].strip()
 

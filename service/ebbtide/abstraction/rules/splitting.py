@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import networkx as nx
 import numpy as np
 
 from ebbtide.abstraction.rules.membership import LEAST_GROUP
@@ -30,6 +29,9 @@ def by_value(texts: Sequence[str]) -> list[list[int]]:
 
 def by_meaning(vectors: Sequence[Vector]) -> list[list[int]]:
     """The communities of the graph that joins each source to its nearest."""
+    # Slow to import, and seldom needed.
+    import networkx as nx
+
     rows = np.array(vectors)
     graph: nx.Graph[int] = nx.Graph()
     for at, row in enumerate(rows):

@@ -29,7 +29,7 @@ from ebbtide.models.judge.verdicts import (
 from ebbtide.models.loading import load
 from ebbtide.models.network import softmax
 from ebbtide.models.worker import ModelWorker
-from ebbtide.reading.claims import Reading
+from ebbtide.reading.claims import OMISSION, Reading
 from ebbtide.reading.details import details_agree, differ_only_in_figures
 from ebbtide_graph.records import Vector
 
@@ -86,10 +86,25 @@ class LocalJudge:
         if look is Look.SECOND and earlier.is_spoken and later.is_spoken:
             bars = replace(bars, retire=RETIRE_SPOKEN_AT)
         verdict = conflict_verdict(earlier, odds, bars)
+        if verdict.relation is Relation.SUPERSEDES and self._ends_only_quotation(
+            earlier, pair, look
+        ):
+            return Verdict(Relation.DISPUTES, verdict.confidence, partial=True)
         is_wordy = max(len(earlier.claims), len(later.claims)) >= WORDY_FROM
         if verdict.relation is Relation.COMPATIBLE and look is Look.SECOND and is_wordy:
             return self._of_asides(earlier, later) or verdict
         return verdict
+
+    def _ends_only_quotation(self, earlier: Reading, pair: Excerpts, look: Look) -> bool:
+        """The sentence that a belief leans on is a belief too, and may be what has changed."""
+        if not earlier.quotation or earlier.quotation not in pair.earlier:
+            return False
+        own = pair.earlier.replace(earlier.quotation + OMISSION, "", 1)
+        of_quotation, of_own = (
+            self._odds(replace(pair, earlier=each, facts={}), look).conflict
+            for each in (earlier.quotation, own)
+        )
+        return of_quotation >= look.value.dispute > of_own
 
     def _of_asides(self, earlier: Reading, later: Reading) -> Verdict | None:
         """Two claims read alone show a change that the rest drowned, but lack their context."""
