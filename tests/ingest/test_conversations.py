@@ -94,6 +94,20 @@ def test_a_quoted_sentence_that_has_changed_is_shown_only_by_its_name(memory):
     assert "is Ilse" not in hit.memory.text
 
 
+def test_a_fact_outlives_the_sentence_that_it_quotes(memory):
+    first = [
+        user("The van's heater is broken.", MARCH),
+        assistant("What van is it?"),
+        user("A 2016 Transit."),
+    ]
+    broken, make = memory.remember_conversation(first, thread="a").claims
+    assert "heater" in make.memory.text
+    memory.remember_conversation([user("The van's heater is mended.", JUNE)], thread="b")
+    memory.maintain()
+    believed = {each.id for each in memory.list()}
+    assert make.memory.id in believed and broken.memory.id not in believed
+
+
 def test_turns_sent_one_at_a_time_are_read_in_their_thread(memory):
     memory.remember_conversation([assistant("What are your payment terms?")], thread="t")
     result = memory.remember_conversation([user("45 days")], thread="t")

@@ -38,10 +38,7 @@ def largest_sum_of_two_products(folder):
     constants = {each.name: each for each in network.initializer}
     sums = []
     for node in network.node:
-        if node.op_type == "MatMulNBits":
-            weights = numpy_helper.to_array(constants[node.input[1]]).astype(int)
-            sums.append(127 * (weights[..., 0::2] + weights[..., 1::2]).max())
-        elif "MatMul" in node.op_type and node.op_type != "MatMul":
+        if "MatMul" in node.op_type and node.op_type != "MatMul":
             weights = numpy_helper.to_array(constants[node.input[1]]).astype(int)
             sums.append(255 * np.abs(weights[0::2] + weights[1::2]).max())
     return max(sums)
