@@ -42,12 +42,19 @@ def test_a_correction_in_other_words_retires(memory):
 
 
 @pytest.mark.parametrize("in_one_batch", [False, True])
-def test_a_belief_that_returns_is_a_new_period(memory, in_one_batch):
-    texts = ["Caching is enabled.", "Caching is disabled.", "Caching is enabled."]
+@pytest.mark.parametrize(
+    "first, second",
+    [
+        ("Caching is enabled.", "Caching is disabled."),
+        ("The cellar door is unlocked.", "The cellar door is locked."),
+    ],
+)
+def test_a_belief_that_returns_is_a_new_period(memory, in_one_batch, first, second):
+    texts = [first, second, first]
     results = memory.remember_many(texts) if in_one_batch else [memory.remember(t) for t in texts]
 
     periods = memory.history(results[0].memory.id)
-    assert active(memory) == ["Caching is enabled."]
+    assert active(memory) == [first]
     assert [each.memory.text for each in periods] == texts
     assert [each.memory.retired_by for each in periods] == [
         periods[1].memory.id,

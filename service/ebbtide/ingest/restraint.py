@@ -125,5 +125,6 @@ async def _could_both_hold(context: Context, memory: Memory, note: Statement) ->
     """Two suppliers no longer conflict once one is said to hold "as well". On and off still do."""
     [earlier] = await statements(context.reader, [memory])
     [added] = await context.reader.read([f"{note.reading.text.rstrip('.! ')} as well."])
-    [verdict] = await context.judge.compare([(earlier.reading, added)], Look.QUICK)
+    # The small network gives way to "as well" whatever is said, and this is seldom asked.
+    [verdict] = await context.judge.compare([(earlier.reading, added)], Look.SECOND)
     return verdict.relation is Relation.COMPATIBLE
