@@ -240,6 +240,15 @@ def test_a_date_in_the_question_finds_that_day_among_better_matches(memory, cloc
     assert wanted[0] in ids(memory.recall(f"What was for dinner {asked}?", 3))
 
 
+@pytest.mark.parametrize("hour", [0.1, 3, 12, 23.5])
+def test_the_day_asked_about_leads_the_next_whatever_the_hour(memory, clock, hour):
+    then = MARCH + timedelta(hours=hour)
+    clock.set(then + timedelta(days=1))
+    wanted = store(memory, ["The trailer's rear axle broke on the ramp."], observed_at=then)
+    later = store(memory, ["The handle broke."], observed_at=then + timedelta(days=1))
+    assert ids(memory.recall("What broke yesterday?")) == wanted + later
+
+
 def test_a_named_source_is_preferred(memory):
     [priya] = store(memory, ["I would rather meet in the morning."], source="Priya")
     [tomas] = store(memory, ["I would rather meet after lunch."], source="Tomas")

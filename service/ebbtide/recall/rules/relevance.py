@@ -18,6 +18,8 @@ SPEAKER = 0.45
 DATE = 0.7
 # What a memory keeps of its match if it speaks of another day than the one asked about.
 OTHER_DATE = 0.6
+# What nearness to that day is still worth when a memory of the day itself answers.
+NEAR_AN_ANSWERED_DATE = 0.5
 # The share of a memory's own match that its neighbours get.
 TO_REPLY = 0.5
 TO_NEXT_TURN = 0.25
@@ -160,33 +162,39 @@ def _lift_threads(answers: dict[str, Answer]) -> None:
 
 def _match_circumstances(query: Query, answers: dict[str, Answer]) -> None:
     names = cache(query.names)
+    is_answered = any(_answers_on_the_date(query, each) for each in answers.values())
     for answer in answers.values():
         facts = answer.candidate.facts
         label = _SPEAKER_LABEL.match(answer.candidate.text)
         if names(facts.source) or (label and names(label[1])):
             answer.add("speaker", SPEAKER)
         if query.spans:
-            _match_date(query, answer)
+            _match_date(query, answer, NEAR_AN_ANSWERED_DATE if is_answered else 1.0)
         text = f"{answer.lead_in} {answer.candidate.text} {answer.candidate.worded_text}"
         answer.is_ruled_out |= query.lacks_code_names(text)
         answer.weak |= answer.is_ruled_out
 
 
-def _match_date(query: Query, answer: Answer) -> None:
+def _match_date(query: Query, answer: Answer, if_only_near: float) -> None:
     facts = answer.candidate.facts
     nearness = nearness_in_time(query, facts)
     if nearness > 0.01:
-        answer.add("date", DATE * nearness)
+        answer.add("date", DATE * (nearness if nearness == 1 else nearness * if_only_near))
     elif facts.occurs_at is not None:
         answer.add("date", (OTHER_DATE - 1) * answer.total)
         answer.is_ruled_out = True
-    lacking = query.undated_topics - query.topics_in(answer.candidate.matched_text)
     # "What is happening tomorrow?" says little but its date.
     says_little = len(query.undated_topics) <= 1
-    if (nearness == 1 and not lacking) or (says_little and _speaks_of(query, facts)):
+    if _answers_on_the_date(query, answer) or (says_little and _speaks_of(query, facts)):
         answer.weak, answer.is_sure = False, True
     elif not query.undated_topics:
         answer.is_ruled_out = True
+
+
+def _answers_on_the_date(query: Query, answer: Answer) -> bool:
+    if nearness_in_time(query, answer.candidate.facts) < 1:
+        return False
+    return not query.undated_topics - query.topics_in(answer.candidate.matched_text)
 
 
 def _speaks_of(query: Query, facts: Facts) -> bool:
