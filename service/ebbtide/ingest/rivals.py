@@ -21,12 +21,15 @@ async def likely_rivals(
 ) -> list[str]:
     """Ids, the most promising first."""
     comparable = [
-        (belief.id, Neighbour(said.reading.topics, belief.cosine))
+        (belief, said)
         for belief, said in await possible_rivals(context, note, key, found)
         if said.reading.facts and share_a_scope(note, said)
     ]
-    chosen = shortlist(note.reading.topics, [each for _, each in comparable], look)
-    return [comparable[at][0] for at in chosen]
+    neighbours = [Neighbour(said.reading.topics, belief.cosine) for belief, said in comparable]
+    # A late note can go straight into the history, where no second look finds its place for it.
+    is_late = any(said.at > note.at for _, said in comparable)
+    chosen = shortlist(note.reading.topics, neighbours, Look.SECOND if is_late else look)
+    return [comparable[at][0].id for at in chosen]
 
 
 async def possible_rivals(
