@@ -22,7 +22,7 @@ KINDS = list(ClaimKind)
 OUTPUTS = len(KINDS) + 7
 BEGINS, TOPIC, LACKS_SUBJECT, NAME, NAME_BEGINS, TASK, LEANS = range(len(KINDS), OUTPUTS)
 # Codes and abbreviations look foreign to the network, so those odds count too.
-MAY_BE_LOG = 0.02
+MAY_BE_LOG = 0.012
 MAY_BE_STATE = 0.025
 # Below even odds, since two facts that are read as one can only be disputed together.
 BEGINS_FROM = -1.0
