@@ -37,8 +37,17 @@ def log_to_stderr(level: str) -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     # The driver reports each connection that an outage breaks; the service, the outage itself.
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
+    logging.getLogger("asyncio").addFilter(_is_not_an_abandoned_connect)
     for name in _OWN_PACKAGES:
         logging.getLogger(name).setLevel(level.upper())
+
+
+def _is_not_an_abandoned_connect(record: logging.LogRecord) -> bool:
+    """The driver connects in a task, and leaves its error unread if cancelled just as it fails."""
+    error = record.exc_info[1] if record.exc_info else None
+    if not isinstance(error, ConnectionError) or error.__traceback__ is None:
+        return True
+    return error.__traceback__.tb_frame.f_code.co_name != "sock_connect"
 
 
 def _is_extra(name: str) -> bool:

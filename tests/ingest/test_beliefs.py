@@ -84,6 +84,18 @@ def test_a_late_fact_finds_its_place_in_a_long_chain(memory):
     assert [each.memory.valid_to for each in periods] == [*days[1:], None]
 
 
+def test_a_late_note_is_held_against_more_beliefs_than_a_timely_one(memory):
+    posts = {"chair": "Ines", "coach": "Otto", "secretary": "Mara", "captain": "Ben", "cox": "Li"}
+    judged = {}
+    for subject, at in (("late", JANUARY), ("timely", JUNE)):
+        for post, name in posts.items():
+            memory.remember(f"The club's {post} is {name}.", observed_at=MARCH, subject=subject)
+        note = memory.remember("The club's treasurer is Ruth.", observed_at=at, subject=subject)
+        judged[subject] = note.pairs_judged
+
+    assert judged["late"] == len(posts) > judged["timely"]
+
+
 def test_only_the_current_value_of_a_much_changed_fact_is_recalled(memory):
     for value in range(10, 41):
         memory.remember(f"The storage quota is {value} GB.")

@@ -34,7 +34,7 @@ async def open_service(settings: Settings, clock: Clock) -> AsyncIterator["Servi
             connecting = asyncio.create_task(connect(settings, resources))
             resources.callback(connecting.cancel)
             await asyncio.sleep(0)
-            # These take over a second to import, which Neo4j now spends on its own start.
+            # These take over a second to import, which Neo4j spends on its own start.
             from ebbtide.api.service import assemble
             from ebbtide.api.startup import open_context
 
